@@ -1,0 +1,1 @@
+//! The kernel and test attributes of gridrt.

@@ -1,0 +1,2 @@
+//! A GPU device runtime.
+#![no_std]

@@ -1,0 +1,1 @@
+//! The link step of gridrt: from rustc's bitcode to GPU code.

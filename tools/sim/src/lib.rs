@@ -1,0 +1,1 @@
+//! A GPU simulator that finds hangs and races.
