@@ -30,9 +30,17 @@ fn register_back_ends() {
 impl Target {
     /// The optimising back end for `gpu`.
     pub fn new(gpu: Gpu) -> Result<Self> {
+        Self::create(gpu.vendor(), gpu.name())
+    }
+
+    /// A back end for optimisations that hold on all of a vendor's GPUs.
+    pub fn portable(vendor: Vendor) -> Result<Self> {
+        Self::create(vendor, "")
+    }
+
+    fn create(vendor: Vendor, cpu: &str) -> Result<Self> {
         register_back_ends();
-        let vendor = gpu.vendor();
-        let (triple, cpu) = (CString::new(vendor.triple())?, CString::new(gpu.name())?);
+        let (triple, cpu) = (CString::new(vendor.triple())?, CString::new(cpu)?);
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the strings outlive the calls, and the message is set on failure.
         let raw = unsafe {

@@ -151,6 +151,12 @@ impl<'m> Value<'m> {
         unsafe { LLVMGetLinkage(self.as_a(LLVMIsAGlobalValue)) }
     }
 
+    /// The visibility of a function or global.
+    pub fn visibility(self) -> LLVMVisibility {
+        // SAFETY: the class is checked.
+        unsafe { LLVMGetVisibility(self.as_a(LLVMIsAGlobalValue)) }
+    }
+
     /// Sets who can see a function or global.
     pub fn set_linkage(self, linkage: LLVMLinkage, visibility: LLVMVisibility) {
         let global = self.as_a(LLVMIsAGlobalValue);

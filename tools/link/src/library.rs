@@ -1,0 +1,82 @@
+//! The runtime in the two forms that clang and flang link.
+
+use crate::{markers::SHARED_SPACE, symbols, vendor_of};
+use anyhow::Result;
+use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
+use gridrt_llvm::{Context, Module, Target, Value};
+
+/// The runtime for one vendor.
+pub struct Library {
+    /// What a compiler without LTO copies into each translation unit.
+    pub bitcode: Vec<u8>,
+    /// `libompdevice.a`, for the device link.
+    pub archive: Vec<u8>,
+}
+
+/// Prepares the portable module of the runtime for other compilers.
+pub fn library(portable: &[u8]) -> Result<Library> {
+    let context = Context::default();
+    let mut module = context.parse(portable)?;
+    let vendor = vendor_of(&module)?;
+    module.strip_debug_info();
+    // Exported state stays as it is written: on its own, the runtime shows only half of its uses.
+    for variable in team_state(&module) {
+        variable.set_linkage(LLVMWeakODRLinkage, LLVMHiddenVisibility);
+    }
+    for variable in module
+        .globals()
+        .into_iter()
+        .filter(|g| symbols::is_exported(*g))
+    {
+        variable.set_linkage(LLVMWeakAnyLinkage, LLVMProtectedVisibility);
+    }
+    module.run_passes("lto-pre-link<O3>", Some(&Target::portable(vendor)?))?;
+    symbols::check_defined(&module, vendor)?;
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|f| symbols::is_exported(*f))
+    {
+        // A visible function can clash with the attributes that OpenMPOpt stamps on it.
+        function.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+        if !function.has_flag("noinline") {
+            function.add_flag("alwaysinline");
+        }
+    }
+    module.verify()?;
+
+    let member = module.bitcode();
+    let mut archive = ar::Builder::new(Vec::new());
+    archive.append(
+        &ar::Header::new(b"gridrt.bc".to_vec(), member.len() as u64),
+        member.as_slice(),
+    )?;
+    keep(&module, &team_state(&module));
+    Ok(Library {
+        bitcode: module.bitcode(),
+        archive: archive.into_inner()?,
+    })
+}
+
+fn team_state<'m>(module: &'m Module<'_>) -> Vec<Value<'m>> {
+    // SAFETY: a global's type is a pointer.
+    let is_shared = |global: &Value<'_>| unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) } == SHARED_SPACE;
+    module.globals().into_iter().filter(is_shared).collect()
+}
+
+/// Lists variables in `llvm.used`, so that translation units share them and get no private copy.
+fn keep(module: &Module<'_>, variables: &[Value<'_>]) {
+    // SAFETY: the module is live, and the list has the type and section that LLVM asks for.
+    unsafe {
+        let pointer = LLVMPointerTypeInContext(module.context().raw(), 0);
+        let mut entries: Vec<_> = variables
+            .iter()
+            .map(|v| LLVMConstPointerCast(v.raw(), pointer))
+            .collect();
+        let entries = LLVMConstArray2(pointer, entries.as_mut_ptr(), entries.len() as u64);
+        let list = LLVMAddGlobal(module.raw(), LLVMTypeOf(entries), c"llvm.used".as_ptr());
+        LLVMSetInitializer(list, entries);
+        LLVMSetLinkage(list, LLVMAppendingLinkage);
+        LLVMSetSection(list, c"llvm.metadata".as_ptr());
+    }
+}

@@ -1,0 +1,241 @@
+//! Lowers the calls by which `src/arch/markers.rs` says what Rust cannot.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use gridrt_llvm::sys::LLVMAtomicOrdering::{self, *};
+use gridrt_llvm::sys::LLVMAtomicRMWBinOp::{self, *};
+use gridrt_llvm::sys::{LLVMLinkage, core::*, prelude::*};
+use gridrt_llvm::{Module, Value};
+use std::ffi::{CStr, CString, c_char};
+use std::ptr;
+
+/// The address space of team-shared memory, on both vendors.
+pub const SHARED_SPACE: u32 = 3;
+const UNNAMED: *const c_char = c"".as_ptr();
+
+pub fn lower(module: &Module<'_>) -> Result<()> {
+    // SAFETY: the context is live.
+    let builder = unsafe { LLVMCreateBuilderInContext(module.context().raw()) };
+    let lowering = Lowering { module, builder };
+    for marker in module.functions() {
+        let name = marker.name();
+        let Some(kind) = name.strip_prefix("gridrt.") else {
+            continue;
+        };
+        for call in marker.users() {
+            lowering
+                .replace(kind, call)
+                .with_context(|| format!("cannot lower `{}`", call.to_string().trim()))?;
+        }
+    }
+    Ok(())
+}
+
+struct Lowering<'m> {
+    module: &'m Module<'m>,
+    builder: LLVMBuilderRef,
+}
+
+impl Lowering<'_> {
+    fn replace(&self, marker: &str, call: Value<'_>) -> Result<()> {
+        ensure!(call.is(LLVMIsACallInst), "a marker can only be called");
+        let mut arguments = call.operands();
+        arguments.pop();
+        let (kind, suffix) = marker.split_once('.').unwrap_or((marker, ""));
+        // SAFETY: the new instructions go before the call, which is live until it is erased.
+        // `src/arch` declares each marker with the types that its instruction takes.
+        unsafe {
+            LLVMPositionBuilderBefore(self.builder, call.raw());
+            LLVMSetCurrentDebugLocation2(
+                self.builder,
+                gridrt_llvm::sys::debuginfo::LLVMInstructionGetDebugLoc(call.raw()),
+            );
+            let ty = LLVMTypeOf(call.raw());
+            let result = match (kind, arguments.as_slice()) {
+                ("shared", &[name, size, align]) => LLVMConstAddrSpaceCast(
+                    self.shared(&text(name)?, integer(size)?, integer(align)?)?,
+                    ty,
+                ),
+                ("generic", []) => {
+                    LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
+                }
+                (_, &[ref operands @ .., order, scope]) => {
+                    self.atomic(kind, operands, ty, ordering(order)?, self.scope(scope)?)?
+                }
+                _ => bail!("unknown marker"),
+            };
+            if !call.users().is_empty() {
+                LLVMReplaceAllUsesWith(call.raw(), result);
+            }
+            LLVMInstructionEraseFromParent(call.raw());
+        }
+        Ok(())
+    }
+
+    /// The team-shared variable with this name and layout.
+    fn shared(&self, name: &CStr, size: u64, align: u64) -> Result<LLVMValueRef> {
+        let name = CString::new(crate::kernels::identifier(&format!(
+            "{}_{size}_{align}",
+            name.to_string_lossy()
+        )))?;
+        // SAFETY: the module is live, and LLVM copies the name.
+        unsafe {
+            let mut global = LLVMGetNamedGlobal(self.module.raw(), name.as_ptr());
+            if global.is_null() {
+                let ty = self.storage(size, align);
+                global =
+                    LLVMAddGlobalInAddressSpace(self.module.raw(), ty, name.as_ptr(), SHARED_SPACE);
+                LLVMSetInitializer(global, LLVMGetUndef(ty));
+                LLVMSetAlignment(global, align as u32);
+                LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage);
+            }
+            Ok(global)
+        }
+    }
+
+    /// A scalar where the layout is one's, since LLVM tracks those best, and otherwise bytes.
+    fn storage(&self, size: u64, align: u64) -> LLVMTypeRef {
+        let context = self.module.context().raw();
+        // SAFETY: the context is live.
+        unsafe {
+            if size == align && size <= 8 {
+                LLVMIntTypeInContext(context, 8 * size as u32)
+            } else {
+                LLVMArrayType2(LLVMInt8TypeInContext(context), size)
+            }
+        }
+    }
+
+    /// Calls an intrinsic that has no parameters.
+    fn intrinsic(&self, name: &str) -> Result<LLVMValueRef> {
+        // SAFETY: the identifier is checked, and the builder has a position.
+        unsafe {
+            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
+            ensure!(id != 0, "LLVM has no intrinsic `{name}`");
+            let callee = LLVMGetIntrinsicDeclaration(self.module.raw(), id, ptr::null_mut(), 0);
+            Ok(LLVMBuildCall2(
+                self.builder,
+                LLVMGlobalGetValueType(callee),
+                callee,
+                ptr::null_mut(),
+                0,
+                UNNAMED,
+            ))
+        }
+    }
+
+    fn scope(&self, name: Value<'_>) -> Result<u32> {
+        // LLVM's name for the system scope is empty.
+        let name = Some(text(name)?)
+            .filter(|name| name.as_c_str() != c"system")
+            .unwrap_or_default();
+        // SAFETY: the context is live, and LLVM copies the name.
+        Ok(unsafe {
+            LLVMGetSyncScopeID(
+                self.module.context().raw(),
+                name.as_ptr(),
+                name.count_bytes(),
+            )
+        })
+    }
+
+    /// # Safety
+    /// The operands have the types that the instruction takes, and `ty` is its result's.
+    unsafe fn atomic(
+        &self,
+        kind: &str,
+        operands: &[Value<'_>],
+        ty: LLVMTypeRef,
+        order: LLVMAtomicOrdering,
+        scope: u32,
+    ) -> Result<LLVMValueRef> {
+        let builder = self.builder;
+        // SAFETY: the caller vouches for the types, and the builder has a position.
+        unsafe {
+            let ordered = |access| {
+                LLVMSetOrdering(access, order);
+                LLVMSetAtomicSyncScopeID(access, scope);
+                access
+            };
+            Ok(match (kind, operands) {
+                ("fence", []) => LLVMBuildFenceSyncScope(builder, order, scope, UNNAMED),
+                ("load", [address]) => ordered(LLVMBuildLoad2(builder, ty, address.raw(), UNNAMED)),
+                ("store", [address, value]) => {
+                    ordered(LLVMBuildStore(builder, value.raw(), address.raw()))
+                }
+                ("update", &[address, value, name]) => LLVMBuildAtomicRMWSyncScope(
+                    builder,
+                    operation(name)?,
+                    address.raw(),
+                    value.raw(),
+                    order,
+                    scope,
+                ),
+                ("exchange", [address, old, new]) => {
+                    let on_failure = match order {
+                        LLVMAtomicOrderingRelease => LLVMAtomicOrderingMonotonic,
+                        LLVMAtomicOrderingAcquireRelease => LLVMAtomicOrderingAcquire,
+                        _ => order,
+                    };
+                    let pair = LLVMBuildAtomicCmpXchgSyncScope(
+                        builder,
+                        address.raw(),
+                        old.raw(),
+                        new.raw(),
+                        order,
+                        on_failure,
+                        scope,
+                    );
+                    LLVMBuildExtractValue(builder, pair, 0, UNNAMED)
+                }
+                _ => bail!("unknown marker"),
+            })
+        }
+    }
+}
+
+impl Drop for Lowering<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else has the builder.
+        unsafe { LLVMDisposeBuilder(self.builder) }
+    }
+}
+
+fn integer(argument: Value<'_>) -> Result<u64> {
+    argument
+        .as_integer()
+        .context("an argument is not a constant")
+}
+
+fn text(argument: Value<'_>) -> Result<CString> {
+    let bytes = argument
+        .as_bytes()
+        .context("an argument is not a constant string")?;
+    Ok(CString::from_vec_with_nul(bytes)?)
+}
+
+fn ordering(name: Value<'_>) -> Result<LLVMAtomicOrdering> {
+    Ok(match text(name)?.as_bytes() {
+        b"monotonic" => LLVMAtomicOrderingMonotonic,
+        b"acquire" => LLVMAtomicOrderingAcquire,
+        b"release" => LLVMAtomicOrderingRelease,
+        b"acq_rel" => LLVMAtomicOrderingAcquireRelease,
+        b"seq_cst" => LLVMAtomicOrderingSequentiallyConsistent,
+        _ => bail!("unknown ordering"),
+    })
+}
+
+fn operation(name: Value<'_>) -> Result<LLVMAtomicRMWBinOp> {
+    Ok(match text(name)?.as_bytes() {
+        b"xchg" => LLVMAtomicRMWBinOpXchg,
+        b"add" => LLVMAtomicRMWBinOpAdd,
+        b"sub" => LLVMAtomicRMWBinOpSub,
+        b"and" => LLVMAtomicRMWBinOpAnd,
+        b"or" => LLVMAtomicRMWBinOpOr,
+        b"xor" => LLVMAtomicRMWBinOpXor,
+        b"min" => LLVMAtomicRMWBinOpMin,
+        b"max" => LLVMAtomicRMWBinOpMax,
+        b"umin" => LLVMAtomicRMWBinOpUMin,
+        b"umax" => LLVMAtomicRMWBinOpUMax,
+        _ => bail!("unknown operation"),
+    })
+}

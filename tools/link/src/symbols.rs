@@ -1,0 +1,77 @@
+//! Linkage and attributes.
+
+use anyhow::{Result, ensure};
+use gridrt_gpu::Vendor;
+use gridrt_llvm::sys::{
+    LLVMLinkage::*,
+    LLVMVisibility::*,
+    core::{LLVMIsACallInst, LLVMIsAFunction},
+};
+use gridrt_llvm::{Module, Value};
+
+/// What NVIDIA's driver defines for every module.
+const NVIDIA_DRIVER_SYMBOLS: [&str; 4] = ["__assertfail", "free", "malloc", "vprintf"];
+
+fn is_llvms(symbol: Value<'_>) -> bool {
+    symbol.name().starts_with("llvm.")
+}
+
+pub fn is_exported(symbol: Value<'_>) -> bool {
+    !symbol.is_declaration() && symbol.linkage() == LLVMExternalLinkage
+}
+
+/// Leaves only `no_mangle` and `export_name` symbols exported.
+pub fn hide_rust_symbols(module: &Module<'_>) {
+    for symbol in module.functions().into_iter().chain(module.globals()) {
+        let name = symbol.name();
+        let mangled = name.starts_with("_ZN") || name.starts_with("_R");
+        let stays = is_exported(symbol) && symbol.visibility() == LLVMDefaultVisibility && !mangled;
+        if !(stays || symbol.is_declaration() || is_llvms(symbol)) {
+            symbol.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
+        }
+    }
+}
+
+/// Frees the functions from one GPU, and keeps LLVM from splitting the lanes that reach a call.
+///
+/// rustc marks nothing `convergent`, and its flag for that misses indirect calls. LLVM takes the
+/// attribute off again where it sees that no collective is reached.
+pub fn make_portable(module: &Module<'_>) {
+    for function in module.functions().into_iter().filter(|f| !is_llvms(*f)) {
+        function.remove_attribute("target-cpu");
+        function.remove_attribute("target-features");
+        function.add_flag("convergent");
+        for call in function
+            .instructions()
+            .into_iter()
+            .filter(|i| i.is(LLVMIsACallInst))
+        {
+            if call
+                .operands()
+                .last()
+                .is_some_and(|callee| !callee.is(LLVMIsAFunction))
+            {
+                call.add_flag("convergent");
+            }
+        }
+    }
+}
+
+/// Fails on a symbol that nothing will define when the code is loaded.
+pub fn check_defined(module: &Module<'_>, vendor: Vendor) -> Result<()> {
+    let from_driver =
+        |name: &str| vendor == Vendor::Nvidia && NVIDIA_DRIVER_SYMBOLS.contains(&name);
+    let missing: Vec<_> = (module.functions().into_iter().chain(module.globals()))
+        .filter(|symbol| {
+            symbol.is_declaration() && !is_llvms(*symbol) && !symbol.users().is_empty()
+        })
+        .map(Value::name)
+        .filter(|name| !from_driver(name))
+        .collect();
+    ensure!(
+        missing.is_empty(),
+        "GPU code uses symbols that nothing defines: {}",
+        missing.join(", ")
+    );
+    Ok(())
+}
