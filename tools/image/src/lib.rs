@@ -2,6 +2,7 @@
 
 use gridrt_gpu::Gpu;
 use serde::{Deserialize, Serialize};
+use std::{fs, path::Path};
 
 /// The linked kernels of one crate.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -10,6 +11,8 @@ pub struct Image {
     pub gpu: Gpu,
     /// What the driver loads: PTX text or an AMD code object.
     pub native: Vec<u8>,
+    /// The same code, as the simulator runs it.
+    pub program: gridrt_sim::Program,
     /// The entry points.
     pub kernels: Vec<Kernel>,
 }
@@ -24,4 +27,53 @@ pub struct Kernel {
     pub symbol: String,
     /// The most threads that a team may have.
     pub max_team_size: u32,
+    /// How to run it, if it is a device test.
+    #[serde(default)]
+    pub test: Option<Test>,
+}
+
+/// The settings of a device test. Each pair of a team size and a grid is one case.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Test {
+    /// Threads per team, in x, y and z.
+    pub team_sizes: Vec<[u32; 3]>,
+    /// Teams per launch, in x, y and z.
+    pub grids: Vec<[u32; 3]>,
+    /// How long a case may take, if the test says.
+    pub timeout_ms: Option<u64>,
+    /// Why the test is ignored, if it is. The reason may be empty.
+    pub ignore: Option<String>,
+    /// What the message must contain, if the test must panic.
+    pub should_panic: Option<String>,
+}
+
+/// A file that cannot be read as an image.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the kernel image {path}: {reason}")]
+pub struct ReadError {
+    path: String,
+    reason: String,
+}
+
+/// Starts every image. The encoding that follows may change with each version.
+const HEADER: &[u8] = concat!("gridrt image ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+
+impl Image {
+    /// The contents of an image file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_extend(self, HEADER.to_vec()).expect("an image holds only plain data")
+    }
+
+    /// Reads an image file.
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let error = |reason: &str| ReadError {
+            path: path.display().to_string(),
+            reason: reason.to_owned(),
+        };
+        let bytes = fs::read(path).map_err(|cause| error(&cause.to_string()))?;
+        bytes
+            .strip_prefix(HEADER)
+            .and_then(|body| postcard::from_bytes(body).ok())
+            .ok_or_else(|| error("it is damaged or from another version of gridrt; build it again"))
+    }
 }

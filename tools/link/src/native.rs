@@ -12,6 +12,7 @@ pub fn specialise(portable: &[u8], gpu: Gpu) -> Result<Image> {
     let context = Context::default();
     let target = Target::new(gpu)?;
     let (mut module, kernels) = optimise(&context, portable, gpu, &target)?;
+    let program = gridrt_decode::decode(module.clone(), gpu)?;
     // Line tables would make NVIDIA's driver compile the PTX without optimisation.
     module.strip_debug_info();
     let code = target.emit(module)?;
@@ -22,6 +23,7 @@ pub fn specialise(portable: &[u8], gpu: Gpu) -> Result<Image> {
     Ok(Image {
         gpu,
         native,
+        program,
         kernels,
     })
 }

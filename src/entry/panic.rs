@@ -1,0 +1,82 @@
+//! The panic handler: one thread tells the host what happened, then the kernel traps.
+
+use crate::{
+    arch, mapping,
+    sync::{
+        Atomic, fence,
+        scope::{Device, System},
+    },
+};
+use core::{
+    fmt::{self, Write},
+    panic::PanicInfo,
+    sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst},
+};
+
+/// Zeroed memory that the host can still read after a trap.
+#[repr(C)]
+struct ReportBuffer {
+    start: *mut u8,
+    capacity: usize,
+}
+
+/// The host sets this before a launch. Left as it is, a panic traps without a message.
+#[unsafe(no_mangle)]
+static mut GRIDRT_PANIC_REPORT: ReportBuffer = ReportBuffer {
+    start: core::ptr::null_mut(),
+    capacity: 0,
+};
+
+static CLAIMED: Atomic<u32, Device> = Atomic::new(0);
+static REPORTED: Atomic<u32, Device> = Atomic::new(0);
+
+impl Write for ReportBuffer {
+    /// Appends what fits.
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for byte in text.bytes().take(self.capacity) {
+            // SAFETY: `capacity` bytes are left at `start`, and only this thread writes them.
+            unsafe { self.start.write_volatile(byte) };
+            self.start = self.start.wrapping_add(1);
+            self.capacity = self.capacity.wrapping_sub(1);
+        }
+        Ok(())
+    }
+}
+
+fn report(info: &PanicInfo<'_>) -> fmt::Result {
+    // SAFETY: only the host writes it, between launches.
+    let mut buffer = unsafe { (&raw const GRIDRT_PANIC_REPORT).read_volatile() };
+    let (team, thread) = (mapping::team_rank(), mapping::thread_rank());
+    let (warp, lane) = (mapping::warp_id(), mapping::lane_id());
+    write!(
+        buffer,
+        "team {team}, thread {thread} (warp {warp}, lane {lane}) panicked"
+    )?;
+    if let Some(location) = info.location() {
+        write!(buffer, " at {location}")?;
+    }
+    write!(buffer, ":\n{}", info.message())
+}
+
+/// How often a thread looks for the report before it traps without one. The wait must end: the
+/// reporting thread itself comes to it if its message panics in turn.
+const PATIENCE: u32 = 1 << 20;
+
+#[panic_handler]
+fn panic(info: &PanicInfo<'_>) -> ! {
+    if CLAIMED.swap(1, Relaxed) == 0 {
+        // A message whose formatting fails is reported as far as it got.
+        let _ = report(info);
+        fence::<System>(SeqCst);
+        REPORTED.store(1, Release);
+    }
+    // Lanes in lockstep must not start to wait before the reporting lane has finished.
+    arch::reconverge();
+    for _ in 0..PATIENCE {
+        if REPORTED.load(Acquire) != 0 {
+            break;
+        }
+        arch::pause();
+    }
+    arch::trap()
+}

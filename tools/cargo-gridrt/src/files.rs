@@ -1,0 +1,62 @@
+//! Files that the tool writes and keeps.
+
+use anyhow::{Context, Result};
+use std::{
+    env,
+    fs::{self, File, Permissions},
+    io::Write,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Makes a file, and its folder. Nobody sees the file before `fill` has finished it.
+pub fn create(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let attempt = || {
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().context("it is not a file's name")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        fill(file.as_file_mut())?;
+        file.persist(&path)?;
+        anyhow::Ok(())
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    create(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// Writes a file only if that changes it, so that what depends on it stays fresh.
+pub fn update(path: &Path, bytes: &[u8]) -> Result<()> {
+    match fs::read(path) {
+        Ok(old) if old == bytes => Ok(()),
+        _ => write(path, bytes),
+    }
+}
+
+pub fn modified(path: &Path) -> Result<SystemTime> {
+    let time = fs::metadata(path).and_then(|metadata| metadata.modified());
+    time.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Whether `output` is newer than both `input` and this tool.
+pub fn is_fresh(output: &Path, input: &Path) -> Result<bool> {
+    let newest = modified(input)?.max(modified(&env::current_exe()?)?);
+    Ok(modified(output).is_ok_and(|time| time > newest))
+}
+
+/// The user's cache folder for gridrt, where `scripts/setup` also installs.
+pub fn cache() -> Result<PathBuf> {
+    let base = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
+    let base = base.map(PathBuf::from);
+    let base = base.or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(base.context("set HOME or XDG_CACHE_HOME")?.join("gridrt"))
+}

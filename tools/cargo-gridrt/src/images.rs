@@ -1,0 +1,45 @@
+//! Compiles linked artifacts for one GPU, and keeps the result beside them.
+
+use crate::files;
+use anyhow::{Context, Result};
+use gridrt_gpu::{Gpu, Vendor};
+use gridrt_launch::layout;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+/// The environment variable that stands for `--gpu`. It is how the runner hears of it.
+pub const GPU_VARIABLE: &str = "GRIDRT_GPU";
+
+/// This machine's GPU, or else the one that the simulator stands in for.
+pub fn default_gpu() -> Gpu {
+    default_gpu_of(Vendor::Nvidia)
+}
+
+/// The same, among one vendor's.
+pub fn default_gpu_of(vendor: Vendor) -> Gpu {
+    let fallback = match vendor {
+        Vendor::Nvidia => "sm_90",
+        Vendor::Amd => "gfx90a",
+    };
+    let installed = gridrt_host::installed_gpu().filter(|gpu| gpu.vendor() == vendor);
+    installed.unwrap_or_else(|| fallback.parse().expect("it is a supported GPU"))
+}
+
+/// The path of an up-to-date image of `artifact`.
+pub fn specialise(artifact: &Path, gpu: Gpu) -> Result<PathBuf> {
+    let path = artifact.with_extension(format!("{gpu}.{}", layout::IMAGE));
+    if !files::is_fresh(&path, artifact)? {
+        let image = gridrt_link::specialise(&files::read(artifact)?, gpu)
+            .with_context(|| format!("cannot compile {} for {gpu}", artifact.display()))?;
+        files::write(&path, &image.to_bytes())?;
+    }
+    Ok(path)
+}
+
+/// The same for several artifacts, on all cores.
+pub fn specialise_all(artifacts: &[crate::project::Artifact], gpu: Gpu) -> Result<Vec<PathBuf>> {
+    let artifacts = artifacts.par_iter().with_max_len(1);
+    artifacts
+        .map(|built| specialise(&built.path, gpu))
+        .collect()
+}

@@ -1,0 +1,28 @@
+//! Runs other programs.
+
+use anyhow::{Context, Result, ensure};
+use std::process::{Command, ExitCode, Stdio};
+
+fn cannot_run(command: &Command) -> String {
+    format!("cannot run {}", command.get_program().display())
+}
+
+/// Runs a program to its end and passes on its exit status.
+pub fn exit_code(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| cannot_run(command))?;
+    Ok(gridrt_launch::exit_code(status))
+}
+
+/// Runs a program that must succeed.
+pub fn run(command: &mut Command) -> Result<()> {
+    output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// Runs a program that must succeed, and gives its standard output.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| cannot_run(command))?;
+    let (program, status) = (command.get_program().display(), output.status);
+    ensure!(status.success(), "{program} failed ({status})");
+    Ok(output.stdout)
+}

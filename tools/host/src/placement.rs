@@ -1,0 +1,84 @@
+//! Chooses between the GPU and the simulator.
+
+use crate::{Error, Result, backend::cuda};
+use gridrt_gpu::{Gpu, Vendor};
+use gridrt_sim::Options;
+use std::{env, fmt};
+
+/// The environment variable that, set to `1`, forbids falling back to the simulator.
+pub const HARDWARE_VARIABLE: &str = "GRIDRT_HARDWARE";
+
+/// Where code runs. It prints as a line for the user.
+#[derive(Clone, Debug)]
+pub enum Placement {
+    /// On this machine's first GPU.
+    Hardware {
+        /// What the driver calls it.
+        name: String,
+    },
+    /// On the simulator.
+    Simulator {
+        /// The GPU that it simulates.
+        gpu: Gpu,
+        /// How it is set up.
+        options: Options,
+        /// Why no hardware is used, unless the user asked for the simulator.
+        reason: Option<String>,
+    },
+}
+
+impl Placement {
+    /// Where code for `gpu` runs: on hardware if there is any, unless `GRIDRT_SIM` is set.
+    pub fn choose(gpu: Gpu) -> Result<Self> {
+        let reason = match (!Options::requested()).then(|| hardware_for(gpu)) {
+            Some(Ok(name)) => return Ok(Self::Hardware { name }),
+            Some(Err(reason)) if env::var_os(HARDWARE_VARIABLE).is_some_and(|on| on == "1") => {
+                return Err(Error::NoHardware(reason));
+            }
+            Some(Err(reason)) => Some(reason),
+            None => None,
+        };
+        Ok(Self::Simulator {
+            gpu,
+            options: Options::from_env()?,
+            reason,
+        })
+    }
+}
+
+impl fmt::Display for Placement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hardware { name } => write!(f, "running on {name}"),
+            Self::Simulator {
+                gpu,
+                options,
+                reason,
+            } => {
+                write!(f, "running on a simulated {gpu}, seed {}", options.seed)?;
+                reason.iter().try_for_each(|why| write!(f, " ({why})"))
+            }
+        }
+    }
+}
+
+/// The newest supported architecture whose code this machine's first GPU runs.
+pub fn installed_gpu() -> Option<Gpu> {
+    let card = cuda::Card::first().ok()?;
+    Gpu::ALL.iter().copied().rfind(|&gpu| card.runs(gpu))
+}
+
+/// The name of the GPU that runs code for `gpu`, or why there is none.
+pub fn hardware_for(gpu: Gpu) -> Result<String, String> {
+    if gpu.vendor() == Vendor::Amd {
+        return Err("gridrt cannot launch Rust kernels on AMD hardware yet".to_owned());
+    }
+    let card = cuda::Card::first()?;
+    if !card.runs(gpu) {
+        return Err(format!(
+            "the {} is sm_{} and cannot run code for {gpu}: change --gpu",
+            card.name, card.architecture
+        ));
+    }
+    Ok(card.name)
+}
