@@ -87,7 +87,9 @@ impl Entry {
                 }
 
                 const __TEMPLATE: &str = ::core::concat!("{\"path\":\"", #path, #rest);
-                #[cfg_attr(#on_gpu, used, unsafe(link_section = ".gridrt.kernel"))]
+                // `used` would keep it too, but for AMD rustc then writes invalid bitcode.
+                #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!(#path, ".json")))]
+                #[cfg_attr(#on_gpu, unsafe(link_section = ".gridrt.kernel"))]
                 static __DESCRIPTION: [u8; __TEMPLATE.len()] = ::gridrt::entry::describe(
                     __TEMPLATE,
                     &[#(#team_sizes),*],

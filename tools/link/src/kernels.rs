@@ -29,8 +29,9 @@ pub fn declare(module: &Module<'_>, vendor: Vendor) -> Result<Vec<Kernel>> {
         kernel.symbol = function.name();
         make_entry(function, vendor, kernel.max_team_size);
         kernels.push(kernel);
+        // SAFETY: nothing refers to a description.
+        unsafe { LLVMDeleteGlobal(global.raw()) };
     }
-    drop_keep_lists(module);
     kernels.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(kernels)
 }
@@ -59,14 +60,4 @@ fn make_entry(function: Value<'_>, vendor: Vendor, max_team_size: u32) {
     };
     // SAFETY: it is a function, and only the host calls it.
     unsafe { LLVMSetFunctionCallConv(function.raw(), convention as u32) };
-}
-
-/// Lets the descriptions, which only `#[used]` keeps, be removed as dead.
-fn drop_keep_lists(module: &Module<'_>) {
-    for global in module.globals() {
-        if matches!(global.name().as_str(), "llvm.used" | "llvm.compiler.used") {
-            // SAFETY: nothing refers to these lists.
-            unsafe { LLVMDeleteGlobal(global.raw()) };
-        }
-    }
 }
