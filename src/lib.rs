@@ -1,2 +1,38 @@
-//! A GPU device runtime.
+//! A GPU device runtime for NVIDIA and AMD.
+//!
+//! Rust kernels call it as a library, starting from [`Team`]. With the `openmp` feature it is the
+//! device runtime that clang and flang link into offloaded kernels.
+//!
+//! The modules are layers, and each uses only those declared before it. On the host the crate
+//! type-checks and cannot run.
+
 #![no_std]
+#![cfg_attr(gpu, feature(link_llvm_intrinsics), allow(internal_features))]
+#![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
+#![recursion_limit = "512"]
+
+pub mod arch;
+
+pub mod mapping;
+
+pub mod op;
+
+pub mod warp;
+
+pub mod sync;
+
+mod memory;
+
+#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
+mod barrier;
+
+#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
+mod reduce;
+
+mod team;
+
+pub mod entry;
+
+pub use gridrt_macros::{device_test, kernel};
+pub use reduce::value::GridReduction;
+pub use team::Team;

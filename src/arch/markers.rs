@@ -1,0 +1,23 @@
+//! Calls that stand for what Rust cannot say. The link step replaces them; their names are no
+//! valid symbols, so a build that skips it fails to link.
+//!
+//! Every argument but addresses and values must be a constant once `inline(always)` is applied.
+//! Orderings, operations and scopes are spelled as in LLVM IR.
+
+use core::ffi::c_char;
+
+/// A constant, NUL-terminated string.
+pub type Name = *const c_char;
+
+intrinsics! {
+    "gridrt.shared" pub fn shared(name: Name, size: usize, align: usize) -> *mut u8;
+    "gridrt.fence" pub fn fence(order: Name, scope: Name);
+    "gridrt.load.32" pub fn load_32(at: *mut u32, order: Name, scope: Name) -> u32;
+    "gridrt.load.64" pub fn load_64(at: *mut u64, order: Name, scope: Name) -> u64;
+    "gridrt.store.32" pub fn store_32(at: *mut u32, value: u32, order: Name, scope: Name);
+    "gridrt.store.64" pub fn store_64(at: *mut u64, value: u64, order: Name, scope: Name);
+    "gridrt.update.32" pub fn update_32(at: *mut u32, value: u32, operation: Name, order: Name, scope: Name) -> u32;
+    "gridrt.update.64" pub fn update_64(at: *mut u64, value: u64, operation: Name, order: Name, scope: Name) -> u64;
+    "gridrt.exchange.32" pub fn exchange_32(at: *mut u32, old: u32, new: u32, order: Name, scope: Name) -> u32;
+    "gridrt.exchange.64" pub fn exchange_64(at: *mut u64, old: u64, new: u64, order: Name, scope: Name) -> u64;
+}

@@ -1,0 +1,3 @@
+//! Team-shared memory.
+
+mod shared;

@@ -1,0 +1,171 @@
+//! Reductions and scans of Rust values.
+
+use super::{Partial, Recorded, grid::Ledger, team};
+use crate::barrier::Members;
+use crate::mapping::{self, MAX_WARPS, lane_of, warp_of, warp_size};
+use crate::op::Operator;
+use crate::shared;
+use crate::sync::{Atomic, scope::Device};
+use crate::warp::{Group, LaneMask};
+use bytemuck::Pod;
+use core::{cell::UnsafeCell, mem::MaybeUninit, ptr};
+
+/// Shared memory for one value per warp. Whoever uses it ends with a barrier.
+#[inline(always)]
+fn slot<T>(index: u32) -> *mut T {
+    shared!([T; MAX_WARPS as usize])
+        .cast::<T>()
+        .wrapping_add(index as usize)
+}
+
+struct Value<T, O> {
+    value: T,
+    op: O,
+    records: *mut T,
+}
+
+impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
+    #[inline(always)]
+    fn fold_lanes(&mut self, lanes: u32) {
+        // SAFETY: those lanes all make this call.
+        self.value = unsafe { Group::new(LaneMask::below(lanes)) }.reduce(self.value, self.op);
+    }
+
+    #[inline(always)]
+    fn gather(&mut self, members: Members, warps: u32) {
+        // SAFETY: each slot has one writer, and a barrier separates it from the reader.
+        let write = |this: &Self, index| unsafe { slot::<T>(index).write(this.value) };
+        // SAFETY: as above.
+        let read = |this: &mut Self, index| this.value = unsafe { slot::<T>(index).read() };
+        team::gather_through(members, warps, MAX_WARPS, self, write, read);
+    }
+}
+
+#[allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "each body is the access that its caller vouches for"
+)]
+impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
+    #[inline(always)]
+    unsafe fn store(&self, record: u32) {
+        self.records.add(record as usize).write(self.value);
+    }
+
+    #[inline(always)]
+    unsafe fn merge_into(&self, record: u32) {
+        let record = self.records.add(record as usize);
+        record.write(self.op.apply(record.read(), self.value));
+    }
+
+    #[inline(always)]
+    unsafe fn load(&mut self, record: u32) {
+        self.value = self.records.add(record as usize).read();
+    }
+
+    #[inline(always)]
+    unsafe fn absorb(&mut self, record: u32) {
+        self.value = self
+            .op
+            .apply(self.value, self.records.add(record as usize).read());
+    }
+}
+
+/// Combines all members' values in rank order, for every member.
+#[inline(always)]
+pub fn reduce<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> T {
+    let result = shared!(T);
+    let mut partial = Value {
+        value,
+        op,
+        records: ptr::null_mut(),
+    };
+    // SAFETY: `fold` has a barrier before the write and one after it.
+    team::fold(members, members.size(), &mut partial, |total| unsafe {
+        result.write(total.value)
+    });
+    // SAFETY: as above.
+    unsafe { result.read() }
+}
+
+/// The combination of the members up to this one: without it, if there is any, and with it.
+#[inline(always)]
+pub fn scan<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> (Option<T>, T) {
+    let warp = members.warp();
+    let mut inclusive = warp.inclusive_scan(value, op);
+    let mut earlier_warps = None;
+    if members.size() > warp_size() {
+        let warp_id = warp_of(members.rank());
+        if lane_of(members.rank()) == warp_size() - 1 {
+            // SAFETY: each warp has its own slot. Only the last can be partial, and nobody reads its.
+            unsafe { slot::<T>(warp_id).write(inclusive) };
+        }
+        members.wait();
+        // SAFETY: the earlier warps wrote their slots before the barrier.
+        let totals = (0..warp_id).map(|index| unsafe { slot::<T>(index).read() });
+        earlier_warps = totals.reduce(|left, right| op.apply(left, right));
+        members.wait();
+        if let Some(before) = earlier_warps {
+            inclusive = op.apply(before, inclusive);
+        }
+    }
+    (warp.previous(inclusive).or(earlier_warps), inclusive)
+}
+
+/// Global memory for [`Team::reduce_grid`](crate::Team::reduce_grid). All zeroes is a valid state,
+/// and a reduction leaves it ready for the next launch.
+///
+/// With more than `RECORDS` teams, later ones wait for earlier ones, and the operator must commute.
+#[repr(C)]
+pub struct GridReduction<T, const RECORDS: usize> {
+    filed: Atomic<u32, Device>,
+    records: UnsafeCell<MaybeUninit<[T; RECORDS]>>,
+}
+
+// SAFETY: the only access is through an unsafe function, which orders it by the counter.
+unsafe impl<T: Pod, const RECORDS: usize> Sync for GridReduction<T, RECORDS> {}
+
+impl<T: Pod, const RECORDS: usize> Default for GridReduction<T, RECORDS> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Pod, const RECORDS: usize> GridReduction<T, RECORDS> {
+    /// Memory that no reduction is using.
+    pub const fn new() -> Self {
+        const { assert!(RECORDS > 0 && RECORDS <= u32::MAX as usize) };
+        Self {
+            filed: Atomic::new(0),
+            records: UnsafeCell::new(MaybeUninit::zeroed()),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Team::reduce_grid`](crate::Team::reduce_grid).
+    #[inline(always)]
+    pub(crate) unsafe fn reduce<O: Operator<T>>(
+        &self,
+        members: Members,
+        value: T,
+        op: O,
+    ) -> Option<T> {
+        let ledger = Ledger {
+            filed: &self.filed,
+            records: RECORDS as u32,
+            teams: mapping::team_count(),
+            team: mapping::team_rank(),
+        };
+        assert!(
+            O::COMMUTATIVE || ledger.teams <= ledger.records,
+            "an operator that does not commute needs a record for each team"
+        );
+        let mut partial = Value {
+            value,
+            op,
+            records: self.records.get().cast(),
+        };
+        team::fold(members, members.size(), &mut partial, |_| {});
+        // SAFETY: the caller vouches that the whole grid is here, alone.
+        unsafe { ledger.fold_with_team(members, &mut partial) }.then_some(partial.value)
+    }
+}

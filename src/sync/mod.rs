@@ -1,0 +1,43 @@
+//! Atomics and fences that name the threads they synchronise with.
+
+/// Evaluates `$body` with `$name` bound to LLVM's name for an ordering, as a constant.
+macro_rules! with_ordering {
+    ($order:expr, $name:ident => $body:expr) => {
+        with_ordering!($order, $name => $body; Relaxed c"monotonic", Acquire c"acquire", Release c"release", AcqRel c"acq_rel")
+    };
+    ($order:expr, $name:ident => $body:expr; $($variant:ident $text:literal),*) => {
+        match $order {
+            $(Ordering::$variant => {
+                let $name = $text.as_ptr();
+                $body
+            })*
+            // Any ordering that the instruction lacks is strengthened.
+            _ => {
+                let $name = c"seq_cst".as_ptr();
+                $body
+            }
+        }
+    };
+}
+
+mod atomic;
+pub mod scope;
+
+pub use atomic::{Atomic, Integer};
+pub use core::sync::atomic::Ordering;
+
+use crate::arch::markers;
+use scope::Scope;
+
+/// Orders this thread's memory accesses, as the threads of scope `S` see them.
+/// A relaxed fence does nothing.
+#[inline(always)]
+pub fn fence<S: Scope>(order: Ordering) {
+    if !matches!(order, Ordering::Relaxed) {
+        // SAFETY: the names are constants.
+        unsafe {
+            with_ordering!(order, order => markers::fence(order, S::NAME.as_ptr());
+                Acquire c"acquire", Release c"release", AcqRel c"acq_rel");
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Operations among the lanes of a warp, over any subset of them.
+
+mod fold;
+mod group;
+mod mask;
+mod words;
+
+pub use group::Group;
+pub use mask::LaneMask;
