@@ -47,10 +47,17 @@ pub fn modified(path: &Path) -> Result<SystemTime> {
     time.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Whether `output` is newer than both `input` and this tool.
-pub fn is_fresh(output: &Path, input: &Path) -> Result<bool> {
-    let newest = modified(input)?.max(modified(&env::current_exe()?)?);
-    Ok(modified(output).is_ok_and(|time| time > newest))
+/// Calls `make`, which writes `output` from `input`, unless this tool has done so for this input.
+///
+/// Being newer than the input is not enough: cargo may put an older build back under its name.
+pub fn derive(output: &Path, input: &Path, make: impl FnOnce() -> Result<()>) -> Result<()> {
+    let times = (modified(input)?, modified(&env::current_exe()?)?);
+    let (stamp, path) = (format!("{times:?}"), output.with_added_extension("stamp"));
+    if output.exists() && fs::read_to_string(&path).is_ok_and(|old| old == stamp) {
+        return Ok(());
+    }
+    make()?;
+    write(&path, stamp.as_bytes())
 }
 
 /// The user's cache folder for gridrt, where `scripts/setup` also installs.

@@ -28,11 +28,11 @@ pub fn default_gpu_of(vendor: Vendor) -> Gpu {
 /// The path of an up-to-date image of `artifact`.
 pub fn specialise(artifact: &Path, gpu: Gpu) -> Result<PathBuf> {
     let path = artifact.with_extension(format!("{gpu}.{}", layout::IMAGE));
-    if !files::is_fresh(&path, artifact)? {
+    files::derive(&path, artifact, || {
         let image = gridrt_link::specialise(&files::read(artifact)?, gpu)
             .with_context(|| format!("cannot compile {} for {gpu}", artifact.display()))?;
-        files::write(&path, &image.to_bytes())?;
-    }
+        files::write(&path, &image.to_bytes())
+    })?;
     Ok(path)
 }
 

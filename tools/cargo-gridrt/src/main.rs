@@ -93,6 +93,7 @@ impl Cli {
         match self {
             Self::Test(test) => Some(&test.settings),
             Self::Run(run) => Some(&run.settings),
+            Self::Openmp(openmp::Command::Run(run)) => Some(&run.settings),
             _ => None,
         }
     }

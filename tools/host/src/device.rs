@@ -41,7 +41,7 @@ impl Device {
     pub fn load(image: Image, placement: Placement) -> Result<Self> {
         let simulated = matches!(placement, Placement::Simulator { .. });
         let backend: Box<dyn Backend> = match placement {
-            Placement::Hardware { .. } => Box::new(Cuda::load(&image.native)?),
+            Placement::Hardware { .. } => Box::new(Cuda::load(&image)?),
             Placement::Simulator { options, .. } => {
                 Box::new(Simulator::load(image.program, options)?)
             }

@@ -28,5 +28,5 @@ pub use argument::{Argument, Arguments, Kernel};
 pub use buffer::{Buffer, View};
 pub use device::{Device, IMAGE_VARIABLE};
 pub use error::{Error, Result};
-pub use placement::{HARDWARE_VARIABLE, Placement, hardware_for, installed_gpu};
+pub use placement::{HARDWARE_VARIABLE, Placement, installed_gpu};
 pub use shape::{Extent, Shape};

@@ -3,7 +3,7 @@
 use crate::{Error, Result, backend::cuda};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_sim::Options;
-use std::{env, fmt};
+use std::{env, fmt, path::Path};
 
 /// The environment variable that, set to `1`, forbids falling back to the simulator.
 pub const HARDWARE_VARIABLE: &str = "GRIDRT_HARDWARE";
@@ -30,7 +30,23 @@ pub enum Placement {
 impl Placement {
     /// Where code for `gpu` runs: on hardware if there is any, unless `GRIDRT_SIM` is set.
     pub fn choose(gpu: Gpu) -> Result<Self> {
-        let reason = match (!Options::requested()).then(|| hardware_for(gpu)) {
+        Self::decide(gpu, || match gpu.vendor() {
+            Vendor::Nvidia => nvidia_card(gpu),
+            Vendor::Amd => Err("gridrt cannot launch Rust kernels on AMD hardware yet".to_owned()),
+        })
+    }
+
+    /// The same for an OpenMP program, which clang's host library launches for either vendor.
+    pub fn choose_for_openmp(gpu: Gpu) -> Result<Self> {
+        Self::decide(gpu, || match gpu.vendor() {
+            Vendor::Nvidia => nvidia_card(gpu),
+            Vendor::Amd if Path::new("/dev/kfd").exists() => Ok("an AMD GPU".to_owned()),
+            Vendor::Amd => Err("no AMD driver found: there is no /dev/kfd".to_owned()),
+        })
+    }
+
+    fn decide(gpu: Gpu, find_hardware: impl FnOnce() -> Result<String, String>) -> Result<Self> {
+        let reason = match (!Options::requested()).then(find_hardware) {
             Some(Ok(name)) => return Ok(Self::Hardware { name }),
             Some(Err(reason)) if env::var_os(HARDWARE_VARIABLE).is_some_and(|on| on == "1") => {
                 return Err(Error::NoHardware(reason));
@@ -69,10 +85,7 @@ pub fn installed_gpu() -> Option<Gpu> {
 }
 
 /// The name of the GPU that runs code for `gpu`, or why there is none.
-pub fn hardware_for(gpu: Gpu) -> Result<String, String> {
-    if gpu.vendor() == Vendor::Amd {
-        return Err("gridrt cannot launch Rust kernels on AMD hardware yet".to_owned());
-    }
+fn nvidia_card(gpu: Gpu) -> Result<String, String> {
     let card = cuda::Card::first()?;
     if !card.runs(gpu) {
         return Err(format!(

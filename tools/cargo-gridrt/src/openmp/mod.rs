@@ -6,8 +6,10 @@ mod runtime;
 pub use clang::Clang;
 
 use crate::{GpuChoice, process};
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use gridrt_gpu::Vendor;
+use gridrt_host::Placement;
+use gridrt_launch::Settings;
 use std::{
     ffi::OsString,
     path::PathBuf,
@@ -30,6 +32,8 @@ pub enum Command {
 pub struct Run {
     #[command(flatten)]
     gpu: GpuChoice,
+    #[command(flatten)]
+    pub settings: Settings,
     /// The program's C or C++ sources
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -58,12 +62,12 @@ impl Run {
         let folder = tempfile::tempdir()?;
         let program = folder.path().join("program");
         clang.build(&self.files, &self.flags, &program)?;
-        // The host library finds AMD's GPUs by itself, and says so if there is none.
-        if gpu.vendor() == Vendor::Nvidia {
-            gridrt_host::hardware_for(gpu)
-                .map_err(anyhow::Error::msg)
-                .context("the program was built but cannot run here")?;
+        let placement = Placement::choose_for_openmp(gpu)?;
+        if let Placement::Simulator { reason, .. } = &placement {
+            let reason = reason.as_deref().unwrap_or("the simulator was asked for");
+            bail!("{reason}, and the simulator cannot run OpenMP programs yet");
         }
+        eprintln!("{placement}");
         // Otherwise a program that finds no GPU runs on the host, and passes.
         process::exit_code(Process::new(program).env("OMP_TARGET_OFFLOAD", "mandatory"))
     }

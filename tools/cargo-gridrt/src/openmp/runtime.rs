@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// Writes the libraries of `vendors` and `clang.cfg` to `folder`, and gives the path of that file.
 pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<PathBuf> {
+    let text = configuration()?;
     let project = Project::of_gridrt("gridrt")?.release();
     for &vendor in vendors {
         let bitcode_name = match vendor {
@@ -21,7 +22,7 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<PathBuf> {
         files::update(&folder.join("libompdevice.a"), &files::read(&archive)?)?;
     }
     let config = folder.join("clang.cfg");
-    files::update(&config, configuration()?.as_bytes())?;
+    files::update(&config, text.as_bytes())?;
     Ok(config)
 }
 
@@ -41,11 +42,11 @@ fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 2]> {
         .context("cargo built no library")?
         .as_std_path();
     let [bitcode, archive] = ["openmp.bc", "openmp.a"].map(|end| portable.with_extension(end));
-    if !files::is_fresh(&archive, portable)? {
+    files::derive(&archive, portable, || {
         let library = gridrt_link::library(&files::read(portable)?)?;
         files::write(&bitcode, &library.bitcode)?;
-        files::write(&archive, &library.archive)?;
-    }
+        files::write(&archive, &library.archive)
+    })?;
     Ok([bitcode, archive])
 }
 

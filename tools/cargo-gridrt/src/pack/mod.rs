@@ -17,7 +17,7 @@ use gridrt_launch::layout;
 use rayon::prelude::*;
 use std::{
     collections::HashSet,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -78,11 +78,9 @@ impl Pack {
     }
 
     fn openmp_programs(&self, gpu: Gpu, staging: &Path) -> Result<Vec<Member>> {
-        let name = |name: Option<&_>| {
-            anyhow::Ok(
-                Path::new(layout::OPENMP)
-                    .join::<&std::ffi::OsStr>(name.context("a program must be a file")?),
-            )
+        let name = |file: Option<&OsStr>| {
+            let name = file.map(|file| Path::new(layout::OPENMP).join(file));
+            name.context("a program must be a file")
         };
         let mut members = Vec::new();
         if !self.openmp.is_empty() {

@@ -14,7 +14,7 @@ use cudarc::driver::{
     CudaContext, CudaEvent, DriverError, result,
     sys::{self, CUevent_flags::CU_EVENT_DEFAULT, CUfunction_attribute::*, CUresult::*},
 };
-use gridrt_image::Kernel;
+use gridrt_image::{Image, Kernel};
 use module::Module;
 use std::{ffi::c_void, ptr, sync::Arc, time::Duration};
 
@@ -23,8 +23,8 @@ const STACK_BYTES: usize = 16 << 10;
 
 pub struct Cuda {
     module: Module,
-    /// The address and initial bytes of each variable. Loading again would compile again.
-    statics: Vec<(u64, Vec<u8>)>,
+    /// What the module was loaded from.
+    code: Vec<u8>,
     report: MappedMemory,
     start: CudaEvent,
     end: CudaEvent,
@@ -33,28 +33,25 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    pub fn load(ptx: &[u8]) -> Result<Self> {
+    pub fn load(image: &Image) -> Result<Self> {
         // Without this, a missing driver would be a panic.
         Card::first().map_err(Error::NoHardware)?;
         let context = CudaContext::new(0)?;
         context.bind_to_thread()?;
         result::ctx::set_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE, STACK_BYTES)?;
-        let mut cuda = Self {
-            module: Module::load(ptx)?,
-            statics: Vec::new(),
+        let mut code = [&image.native[..], b"\0"].concat();
+        // Tests are many, and are loaded again for each case.
+        if image.kernels.iter().any(|kernel| kernel.test.is_some()) {
+            code = module::compile_separately(&code)?;
+        }
+        Ok(Self {
+            module: Module::load(&code)?,
+            code,
             report: MappedMemory::zeroed()?,
             start: context.new_event(Some(CU_EVENT_DEFAULT))?,
             end: context.new_event(Some(CU_EVENT_DEFAULT))?,
             context,
-        };
-        for name in module::variables(&String::from_utf8_lossy(ptx)) {
-            if let Some((address, size)) = cuda.module.global(name)? {
-                let mut initial = vec![0; size];
-                cuda.read(address, &mut initial)?;
-                cuda.statics.push((address, initial));
-            }
-        }
-        Ok(cuda)
+        })
     }
 
     /// The kernel's function, if the GPU has the registers and shared memory for `shape`.
@@ -99,14 +96,11 @@ impl Backend for Cuda {
     }
 
     fn global(&mut self, name: &str) -> Result<Option<u64>> {
-        Ok(self.module.global(name)?.map(|(address, _)| address))
+        self.module.global(name)
     }
 
     fn reset(&mut self) -> Result<()> {
-        for (address, initial) in &self.statics {
-            // SAFETY: the bytes were read from this variable.
-            unsafe { result::memcpy_htod_sync(*address, initial) }?;
-        }
+        self.module = Module::load(&self.code)?;
         Ok(())
     }
 

@@ -4,39 +4,77 @@ use super::describe;
 use crate::{Error, Result};
 use cudarc::driver::{
     DriverError, result,
-    sys::{self, CUjit_option::*, CUresult::CUDA_ERROR_NOT_FOUND},
+    sys::{self, CUjit_option::*, CUjitInputType::CU_JIT_INPUT_PTX, CUresult::*},
 };
 use std::{
     ffi::{CString, c_void},
-    ptr,
+    ptr, slice,
 };
+
+/// The registers that a thread of the largest team can have.
+const REGISTERS_OF_ANY_TEAM: usize = 64;
+
+/// Calls `compile` with options that collect the driver's log and set `registers`, if given.
+fn with_options<T>(
+    registers: Option<usize>,
+    compile: impl FnOnce(u32, *mut sys::CUjit_option, *mut *mut c_void) -> Result<T, DriverError>,
+) -> Result<T> {
+    let number = ptr::without_provenance_mut;
+    let mut log = vec![0u8; 8192];
+    let mut options = vec![CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = vec![log.as_mut_ptr().cast(), number(log.len())];
+    if let Some(registers) = registers {
+        options.push(CU_JIT_MAX_REGISTERS);
+        values.push(number(registers));
+    }
+    let count = options.len() as u32;
+    compile(count, options.as_mut_ptr(), values.as_mut_ptr()).map_err(|error| {
+        Error::Driver(format!(
+            "NVIDIA's driver cannot compile the kernels: {}\n{}",
+            describe(error),
+            String::from_utf8_lossy(&log).trim_end_matches('\0')
+        ))
+    })
+}
+
+/// Compiles each function of NUL-terminated PTX once, and links them into a cubin.
+///
+/// Loading PTX directly gives the best code, but compiles all of `core::fmt` again for each kernel
+/// that can panic, at about a second each. A function that all kernels share must fit the registers
+/// of any of them.
+pub fn compile_separately(ptx: &[u8]) -> Result<Vec<u8>> {
+    let compile = |count, options, values| {
+        let (mut link, mut cubin, mut size) = (ptr::null_mut(), ptr::null_mut(), 0);
+        let (text, name) = (ptx.as_ptr().cast_mut().cast(), c"kernels.ptx".as_ptr());
+        // SAFETY: the options outlive the link, the driver only reads the text, and the cubin is
+        // copied before the link that owns it is destroyed.
+        unsafe {
+            sys::cuLinkCreate_v2(count, options, values, &mut link).result()?;
+            let (kind, none, no_values) = (CU_JIT_INPUT_PTX, ptr::null_mut(), ptr::null_mut());
+            let copy = sys::cuLinkAddData_v2(link, kind, text, ptx.len(), name, 0, none, no_values)
+                .result()
+                .and_then(|()| sys::cuLinkComplete(link, &mut cubin, &mut size).result())
+                .map(|()| slice::from_raw_parts(cubin.cast::<u8>(), size).to_vec());
+            sys::cuLinkDestroy(link);
+            copy
+        }
+    };
+    with_options(Some(REGISTERS_OF_ANY_TEAM), compile)
+}
 
 /// A module of the current context, which must outlive it.
 pub struct Module(sys::CUmodule);
 
 impl Module {
-    pub fn load(ptx: &[u8]) -> Result<Self> {
-        let text = [ptx, b"\0"].concat();
-        let mut log = vec![0u8; 8192];
-        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values: [*mut c_void; 2] = [
-            log.as_mut_ptr().cast(),
-            ptr::without_provenance_mut(log.len()),
-        ];
-        let mut module = ptr::null_mut();
-        // SAFETY: the text ends in NUL, and each option has its value.
-        let status = unsafe {
-            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-            sys::cuModuleLoadDataEx(&mut module, text.as_ptr().cast(), 2, options, values)
-        };
-        status.result().map_err(|error| {
-            Error::Driver(format!(
-                "NVIDIA's driver cannot compile the kernels: {}\n{}",
-                describe(error),
-                String::from_utf8_lossy(&log).trim_end_matches('\0')
-            ))
-        })?;
-        Ok(Self(module))
+    /// Loads NUL-terminated PTX, or a cubin.
+    pub fn load(code: &[u8]) -> Result<Self> {
+        with_options(None, |count, options, values| {
+            let (mut module, code) = (ptr::null_mut(), code.as_ptr().cast());
+            // SAFETY: both kinds of code say where they end, and each option has its value.
+            unsafe { sys::cuModuleLoadDataEx(&mut module, code, count, options, values) }
+                .result()?;
+            Ok(Self(module))
+        })
     }
 
     pub fn function(&self, symbol: &str) -> Result<sys::CUfunction> {
@@ -44,12 +82,12 @@ impl Module {
         Ok(unsafe { result::module::get_function(self.0, c_name(symbol)) }?)
     }
 
-    /// The address and size of a variable, unless there is none or the driver has dropped it.
-    pub fn global(&self, name: &str) -> Result<Option<(u64, usize)>> {
+    /// The address of a variable, unless there is none or the driver has dropped it.
+    pub fn global(&self, name: &str) -> Result<Option<u64>> {
         // SAFETY: the module is loaded.
         match unsafe { result::module::get_global(self.0, c_name(name)) } {
             Err(DriverError(CUDA_ERROR_NOT_FOUND)) => Ok(None),
-            found => Ok(Some(found?)),
+            found => Ok(Some(found?.0)),
         }
     }
 }
@@ -63,36 +101,4 @@ impl Drop for Module {
 
 fn c_name(name: &str) -> CString {
     CString::new(name).expect("PTX names hold no NUL")
-}
-
-/// The variables that `ptx` defines in global memory. The driver cannot list them.
-pub fn variables(ptx: &str) -> impl Iterator<Item = &str> {
-    ptx.lines().filter_map(|line| {
-        let mut words = line.split([' ', '\t', '[', ';']).filter(|w| !w.is_empty());
-        let space = words.find(|word| !matches!(*word, ".visible" | ".weak" | ".common"));
-        let is_name = |word: &&str| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit());
-        (space == Some(".global")).then(|| words.find(is_name))?
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn variables_are_the_definitions_in_global_memory() {
-        let ptx = "\
-.global .align 4 .u32 _ZN4test5COUNT17h1E;
-.visible .global .align 8 .b8 REPORT[16];
-.weak .global .align 8 .u64 table_$_0[2] = {generic(REPORT), 3};
-.global .align 4 .u32 seven = 7;
-.shared .align 4 .b8 scratch[128];
-.extern .global .u32 elsewhere;
-.visible .entry run(
-\t.param .u64 .ptr .global .align 1 run_param_0
-\tld.global.b32 %r1, [seven];";
-        let names: Vec<_> = super::variables(ptx).collect();
-        assert_eq!(
-            names,
-            ["_ZN4test5COUNT17h1E", "REPORT", "table_$_0", "seven"]
-        );
-    }
 }

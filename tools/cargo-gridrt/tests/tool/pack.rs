@@ -1,0 +1,35 @@
+//! A pack runs without the toolchain.
+
+use crate::{
+    programs::SCALED,
+    support::{awkward_folder, exits, gridrt},
+};
+use std::process::Command;
+
+#[test]
+fn a_pack_runs_all_or_some_of_its_entries() {
+    let folder = awkward_folder();
+    let archive = folder.path().join("pack.tar.xz");
+    exits(0, gridrt("pack --gpu sm_90 --out").arg(&archive));
+    exits(
+        0,
+        Command::new("tar")
+            .arg("-xf")
+            .arg(&archive)
+            .current_dir(&folder),
+    );
+    let launcher = folder.path().join("gridrt-pack/launch");
+    exits(0, Command::new("ldd").arg(&launcher)).lacks("LLVM");
+
+    let launch = |code, arguments: &str| {
+        let mut command = Command::new(&launcher);
+        exits(code, command.env_clear().args(arguments.split(' ')))
+    };
+    launch(0, "--list").has("tests/outcomes\nexamples/arguments\n");
+    launch(0, "--sim examples").has(SCALED).lacks("outcomes");
+    launch(0, "--sim tests/outcomes -- passes").has("3 passed");
+    launch(1, "--sim")
+        .has("== examples/arguments: ok")
+        .has("error: failed: tests/outcomes\n");
+    launch(1, "benches").has("the pack has no `benches`");
+}

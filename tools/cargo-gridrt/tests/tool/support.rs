@@ -1,0 +1,67 @@
+//! Starts the tool and checks what it prints.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+pub const TOOL: &str = env!("CARGO_BIN_EXE_cargo-gridrt");
+
+pub fn fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixture")
+}
+
+/// A folder whose name would break a command that is put together as text.
+pub fn awkward_folder() -> tempfile::TempDir {
+    tempfile::TempDir::with_prefix("it's a \"café\" $HOME ").unwrap()
+}
+
+/// `program` in the fixture, with no GPU in sight and none of the caller's settings. It builds
+/// into the workspace's target folder, so that `core` is compiled once.
+pub fn in_fixture(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for name in ["GPU", "SIM", "HARDWARE", "SEED", "ALLOW_RACES", "IMAGE"] {
+        command.env_remove(format!("GRIDRT_{name}"));
+    }
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    command.current_dir(fixture());
+    command.env("CARGO_TARGET_DIR", target);
+    command.env("CARGO_TERM_COLOR", "never");
+    command.env("CUDA_VISIBLE_DEVICES", "");
+    command
+}
+
+/// The tool, with arguments that hold no space.
+pub fn gridrt(arguments: &str) -> Command {
+    let mut command = in_fixture(TOOL);
+    command.arg("gridrt").args(arguments.split(' '));
+    command
+}
+
+/// What a command printed on both streams, with each run of spaces made one.
+pub struct Printed(pub String);
+
+/// Runs a command that must end with `code`.
+#[track_caller]
+pub fn exits(code: i32, command: &mut Command) -> Printed {
+    let output = command.output().unwrap();
+    let text = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(code), "{command:?}\n{text}");
+    let words: Vec<_> = text.split(' ').filter(|word| !word.is_empty()).collect();
+    Printed(words.join(" "))
+}
+
+impl Printed {
+    #[track_caller]
+    pub fn has(&self, expected: &str) -> &Self {
+        assert!(self.0.contains(expected), "no {expected:?} in:\n{}", self.0);
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&self, unwanted: &str) -> &Self {
+        assert!(!self.0.contains(unwanted), "{unwanted:?} in:\n{}", self.0);
+        self
+    }
+}
