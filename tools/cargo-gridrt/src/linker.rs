@@ -17,7 +17,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// Reads a command line that starts with `link`, or a response file that does.
+    /// Reads a command line or response file that has the mark of `gpu/flags.toml`.
     pub fn recognise(arguments: &[OsString]) -> Result<Option<Self>> {
         let response_file = match arguments {
             [only] => only.as_bytes().strip_prefix(b"@"),
@@ -27,10 +27,8 @@ impl Invocation {
             Some(path) => unescape(&files::read(OsStr::from_bytes(path).as_ref())?),
             None => arguments.to_vec(),
         };
-        match arguments.split_first() {
-            Some((first, rest)) if first == "link" => Self::parse(rest).map(Some),
-            _ => Ok(None),
-        }
+        let is_link = arguments.iter().any(|argument| argument == "--gridrt-link");
+        is_link.then(|| Self::parse(&arguments)).transpose()
     }
 
     fn parse(arguments: &[OsString]) -> Result<Self> {
@@ -85,7 +83,8 @@ mod tests {
     #[test]
     fn a_response_file_keeps_spaces_and_backslashes() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let text = "link\n--export-symbol\nf\nmy\\ é/a.o\n-L\nlibs\nb\\\\c.rlib\n-O3\n-o\nout\n";
+        let text =
+            "--export-symbol\nf\n--gridrt-link\nmy\\ é/a.o\n-L\nlibs\nb\\\\c.rlib\n-O3\n-o\nout\n";
         std::fs::write(&file, text).unwrap();
         let argument = format!("@{}", file.path().display());
         let expected = Invocation {

@@ -40,6 +40,12 @@ impl Target {
 
     fn create(vendor: Vendor, cpu: &str) -> Result<Self> {
         register_back_ends();
+        // LLVM picks the oldest PTX that knows the GPU, which for these lacks `nanosleep`.
+        let features = if cpu.starts_with("sm_7") {
+            c"+ptx70"
+        } else {
+            c""
+        };
         let (triple, cpu) = (CString::new(vendor.triple())?, CString::new(cpu)?);
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the strings outlive the calls, and the message is set on failure.
@@ -51,7 +57,7 @@ impl Target {
                 target,
                 triple.as_ptr(),
                 cpu.as_ptr(),
-                c"".as_ptr(),
+                features.as_ptr(),
                 LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,
