@@ -10,8 +10,9 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
-    time::Instant,
+    time::{Duration, Instant},
 };
+use wait_timeout::ChildExt;
 
 /// Runs the tests and programs of a gridrt pack.
 #[derive(Parser)]
@@ -23,6 +24,9 @@ struct Cli {
     /// Print the entries and run nothing
     #[arg(long)]
     list: bool,
+    /// Kill a program that takes longer. Tests have limits of their own
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
     #[command(flatten)]
     settings: Settings,
     /// Arguments for each program, or libtest's for each file of tests
@@ -60,7 +64,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         }
         println!("== {name}");
         let start = Instant::now();
-        let passed = run_entry(pack, &entry, &cli.arguments).context(name.clone())?;
+        let passed = run_entry(pack, &entry, cli).context(name.clone())?;
         let verdict = if passed { "ok" } else { "FAILED" };
         println!("== {name}: {verdict} in {:.1?}", start.elapsed());
         if !passed {
@@ -116,11 +120,11 @@ fn select(pack: &Path, names: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(chosen)
 }
 
-fn run_entry(pack: &Path, entry: &Path, arguments: &[OsString]) -> Result<bool> {
+fn run_entry(pack: &Path, entry: &Path, cli: &Cli) -> Result<bool> {
     let path = pack.join(entry);
     let image = path.with_added_extension(layout::IMAGE);
     if entry.starts_with(layout::TESTS) {
-        return gridrt_launch::run_tests(&image, arguments);
+        return gridrt_launch::run_tests(&image, &cli.arguments);
     }
     let mut command = Command::new(path);
     if entry.starts_with(layout::OPENMP) {
@@ -133,7 +137,16 @@ fn run_entry(pack: &Path, entry: &Path, arguments: &[OsString]) -> Result<bool> 
     } else {
         command.env(IMAGE_VARIABLE, image);
     }
-    let status = command.args(arguments).status()?;
+    let mut program = command.args(&cli.arguments).spawn()?;
+    if let Some(seconds) = cli.timeout
+        && program
+            .wait_timeout(Duration::from_secs(seconds))?
+            .is_none()
+    {
+        eprintln!("{}: did not finish within {seconds} s", entry.display());
+        program.kill()?;
+    }
+    let status = program.wait()?;
     if !status.success() {
         eprintln!("{}: {status}", entry.display());
     }

@@ -19,12 +19,26 @@ const END_MARKER: usize = 1024;
 pub struct Member {
     /// Its path within the pack.
     pub name: PathBuf,
+    /// The file to copy, or what a link points to.
     pub source: PathBuf,
+    is_link: bool,
 }
 
 impl Member {
     pub fn new(name: PathBuf, source: PathBuf) -> Self {
-        Self { name, source }
+        Self {
+            name,
+            source,
+            is_link: false,
+        }
+    }
+
+    pub fn link(name: PathBuf, source: PathBuf) -> Self {
+        Self {
+            name,
+            source,
+            is_link: true,
+        }
     }
 }
 
@@ -43,10 +57,20 @@ fn tar(members: &[Member]) -> Result<Vec<u8>> {
     let mut builder = tar::Builder::new(Vec::new());
     builder.mode(tar::HeaderMode::Deterministic);
     builder.sparse(false);
-    for Member { name, source } in members {
-        builder
-            .append_path_with_name(source, Path::new(ROOT).join(name))
-            .with_context(|| format!("cannot pack {}", source.display()))?;
+    for member in members {
+        let (name, source) = (Path::new(ROOT).join(&member.name), &member.source);
+        let appended = if member.is_link {
+            let mut header = tar::Header::new_gnu();
+            header.set_entry_type(tar::EntryType::Symlink);
+            header.set_size(0);
+            header.set_mode(0o777);
+            header.set_uid(0);
+            header.set_gid(0);
+            builder.append_link(&mut header, name, source)
+        } else {
+            builder.append_path_with_name(source, name)
+        };
+        appended.with_context(|| format!("cannot pack {}", source.display()))?;
     }
     Ok(builder.into_inner()?)
 }

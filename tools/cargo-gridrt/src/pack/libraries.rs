@@ -49,6 +49,14 @@ pub fn compressed(programs: &[Member]) -> Result<Option<PathBuf>> {
     Ok(Some(part))
 }
 
+/// clang's host library also opens `libomp` under this name, and aborts if that is another copy.
+pub fn openmp_alias() -> Member {
+    Member::link(
+        Path::new(layout::LIBRARIES).join("libomp.so"),
+        "libomp.so.5".into(),
+    )
+}
+
 /// The name and path of each library that the system does not supply.
 fn parse_ldd(listing: &str) -> Result<Vec<(String, PathBuf)>> {
     let mut libraries = Vec::new();

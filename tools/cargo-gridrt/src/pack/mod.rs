@@ -54,6 +54,7 @@ impl Pack {
         let (gpu, staging) = (self.gpu.get(), tempfile::tempdir()?);
         let mut members = self.openmp_programs(gpu, staging.path())?;
         let libraries = libraries::compressed(&members)?;
+        members.extend(libraries.is_some().then(libraries::openmp_alias));
         members.push(launcher(staging.path())?);
         if !self.no_rust {
             members.extend(self.rust_targets(gpu, staging.path())?);

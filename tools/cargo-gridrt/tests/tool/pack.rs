@@ -10,7 +10,8 @@ use std::process::Command;
 fn a_pack_runs_all_or_some_of_its_entries() {
     let folder = awkward_folder();
     let archive = folder.path().join("pack.tar.xz");
-    exits(0, gridrt("pack --gpu sm_90 --out").arg(&archive));
+    let mut pack = gridrt("pack --gpu sm_90 --prebuilt /bin/sleep --out");
+    exits(0, pack.arg(&archive));
     exits(
         0,
         Command::new("tar")
@@ -25,11 +26,12 @@ fn a_pack_runs_all_or_some_of_its_entries() {
         let mut command = Command::new(&launcher);
         exits(code, command.env_clear().args(arguments.split(' ')))
     };
-    launch(0, "--list").has("tests/outcomes\nexamples/arguments\n");
+    launch(0, "--list").has("tests/outcomes\nexamples/arguments\nopenmp/sleep\n");
     launch(0, "--sim examples").has(SCALED).lacks("outcomes");
     launch(0, "--sim tests/outcomes -- passes").has("3 passed");
-    launch(1, "--sim")
+    launch(1, "--sim tests examples")
         .has("== examples/arguments: ok")
         .has("error: failed: tests/outcomes\n");
+    launch(1, "--timeout 1 openmp -- 60").has("openmp/sleep: did not finish within 1 s");
     launch(1, "benches").has("the pack has no `benches`");
 }
