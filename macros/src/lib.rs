@@ -4,6 +4,8 @@ mod device_test;
 mod entry;
 mod extent;
 mod kernel;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 
