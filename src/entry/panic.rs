@@ -72,10 +72,10 @@ fn panic(info: &PanicInfo<'_>) -> ! {
     }
     // Lanes in lockstep must not start to wait before the reporting lane has finished.
     arch::reconverge();
-    for _ in 0..PATIENCE {
-        if REPORTED.load(Acquire) != 0 {
-            break;
-        }
+    // Not a range: LLVM 22 cannot encode for gfx1100 the add-with-carry that it makes of that loop.
+    let mut looks_left = PATIENCE;
+    while looks_left != 0 && REPORTED.load(Acquire) == 0 {
+        looks_left -= 1;
         arch::pause();
     }
     arch::trap()
