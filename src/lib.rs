@@ -9,7 +9,7 @@
 #![no_std]
 #![cfg_attr(gpu, feature(link_llvm_intrinsics), allow(internal_features))]
 #![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
-#![recursion_limit = "512"]
+#![recursion_limit = "1024"]
 
 pub mod arch;
 
@@ -32,6 +32,12 @@ mod reduce;
 mod team;
 
 pub mod entry;
+
+#[cfg(feature = "openmp")]
+mod openmp;
+
+#[cfg(feature = "openmp")]
+mod abi;
 
 pub use gridrt_macros::{device_test, kernel};
 pub use reduce::value::GridReduction;

@@ -10,6 +10,7 @@ use core::ffi::CStr;
 
 intrinsics! {
     "gridrt.generic.llvm.amdgcn.implicitarg.ptr" fn implicit_arguments() -> *const ImplicitArguments;
+    "gridrt.aligned.llvm.amdgcn.s.barrier" fn aligned_s_barrier();
     "llvm.readcyclecounter" fn cycle_counter() -> u64;
     "llvm.readsteadycounter" fn steady_counter() -> u64;
     "llvm.trap" fn llvm_trap() -> !;
@@ -223,13 +224,23 @@ pub fn reconverge() {
     isa::wave_barrier();
 }
 
+/// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
+#[inline(always)]
+pub fn keep_next_fence() {
+    isa::s_sleep::<0>();
+}
+
 /// The team barrier, in the form that LLVM's OpenMP optimiser understands and may remove.
 ///
 /// # Safety
 /// All threads of the team reach this very instruction.
 #[inline(always)]
 pub unsafe fn aligned_barrier() {
-    between_fences(TEAM_SCOPE, isa::s_barrier);
+    // SAFETY: the caller vouches for what the marker tells the optimiser.
+    between_fences(TEAM_SCOPE, || unsafe {
+        aligned_s_barrier();
+        keep_next_fence();
+    });
 }
 
 /// Waits for `who` and orders their memory accesses. Returns whether the GPU has that barrier,

@@ -230,6 +230,12 @@ pub unsafe fn sync_lanes(mask: LaneBits) {
 #[inline(always)]
 pub fn reconverge() {}
 
+/// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
+#[inline(always)]
+pub fn keep_next_fence() {
+    cycles();
+}
+
 /// The team barrier, in the form that LLVM's OpenMP optimiser understands and may remove.
 ///
 /// # Safety

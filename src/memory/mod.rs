@@ -1,3 +1,5 @@
-//! Team-shared memory.
+//! Team-shared memory and the heap.
 
+#[cfg(feature = "openmp")]
+pub mod heap;
 mod shared;

@@ -4,6 +4,7 @@ use super::{Recorded, team};
 use crate::arch;
 use crate::barrier::{Members, Vote};
 use crate::sync::{Atomic, Ordering, fence, scope::Device};
+use crate::warp::Group;
 
 /// What the teams of one reduction share.
 #[derive(Clone, Copy)]
@@ -39,7 +40,7 @@ impl Ledger<'_> {
             let helpers = used.div_ceil(run);
             if members.rank() < helpers {
                 let first = members.rank() * run;
-                read_run(partial, first, used.min(first + run));
+                read_run::<4>(partial, first, used.min(first + run));
             }
             team::fold(members, helpers, partial, |_| {});
             members.rank() == 0
@@ -58,7 +59,7 @@ impl Ledger<'_> {
         unsafe {
             let is_last = self.file(partial);
             if is_last {
-                read_run(partial, 0, self.teams.min(self.records));
+                read_run::<8>(partial, 0, self.teams.min(self.records));
             }
             is_last
         }
@@ -93,14 +94,25 @@ impl Ledger<'_> {
     }
 }
 
-/// Replaces the value with the combination of the records `first..end`.
+/// Replaces the value with the combination of the records `first..end`, loading `BATCH` at a time.
 #[inline(always)]
-unsafe fn read_run(partial: &mut impl Recorded, first: u32, end: u32) {
+unsafe fn read_run<const BATCH: u32>(partial: &mut impl Recorded, first: u32, end: u32) {
+    // Stops the compilers from unrolling further, which would double the kernel's registers.
+    let end_batch = || Group::here().sync();
     // SAFETY: the caller has seen all records, and these are in range.
     unsafe {
         partial.load(first);
-        for record in first + 1..end {
+        let mut next = first + 1;
+        while next + BATCH <= end {
+            for offset in 0..BATCH {
+                partial.absorb(next + offset);
+            }
+            next += BATCH;
+            end_batch();
+        }
+        for record in next..end {
             partial.absorb(record);
+            end_batch();
         }
     }
 }

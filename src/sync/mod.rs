@@ -26,7 +26,7 @@ pub mod scope;
 pub use atomic::{Atomic, Integer};
 pub use core::sync::atomic::Ordering;
 
-use crate::arch::markers;
+use crate::arch::{self, markers};
 use scope::Scope;
 
 /// Orders this thread's memory accesses, as the threads of scope `S` see them.
@@ -34,6 +34,9 @@ use scope::Scope;
 #[inline(always)]
 pub fn fence<S: Scope>(order: Ordering) {
     if !matches!(order, Ordering::Relaxed) {
+        if cfg!(feature = "openmp") {
+            arch::keep_next_fence();
+        }
         // SAFETY: the names are constants.
         unsafe {
             with_ordering!(order, order => markers::fence(order, S::NAME.as_ptr());

@@ -7,3 +7,5 @@ mod words;
 
 pub use group::Group;
 pub use mask::LaneMask;
+#[cfg(feature = "openmp")]
+pub(crate) use words::map_words;

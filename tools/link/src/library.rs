@@ -19,8 +19,8 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     let mut module = context.parse(portable)?;
     let vendor = vendor_of(&module)?;
     module.strip_debug_info();
-    // Exported state stays as it is written: on its own, the runtime shows only half of its uses.
-    for variable in team_state(&module) {
+    // Internal state would be split up or folded, and differently in the two forms.
+    for variable in state(&module) {
         variable.set_linkage(LLVMWeakODRLinkage, LLVMHiddenVisibility);
     }
     for variable in module
@@ -28,7 +28,13 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         .into_iter()
         .filter(|g| symbols::is_exported(*g))
     {
-        variable.set_linkage(LLVMWeakAnyLinkage, LLVMProtectedVisibility);
+        // The host writes the mutable ones. The constants are defaults that a compiler overrides.
+        let visibility = if is_constant(variable) {
+            LLVMHiddenVisibility
+        } else {
+            LLVMProtectedVisibility
+        };
+        variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
     module.run_passes("lto-pre-link<O3>", Some(&Target::portable(vendor)?))?;
     symbols::check_defined(&module, vendor)?;
@@ -51,17 +57,43 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         &ar::Header::new(b"gridrt.bc".to_vec(), member.len() as u64),
         member.as_slice(),
     )?;
-    keep(&module, &team_state(&module));
+    // Each translation unit gets a private copy of this module, but there must be one state.
+    let (shared, global): (Vec<_>, Vec<_>) =
+        state(&module).into_iter().partition(|v| is_shared(*v));
+    keep(&module, &shared);
+    global.into_iter().for_each(leave_to_archive);
     Ok(Library {
         bitcode: module.bitcode(),
         archive: archive.into_inner()?,
     })
 }
 
-fn team_state<'m>(module: &'m Module<'_>) -> Vec<Value<'m>> {
+/// The runtime's own mutable variables.
+fn state<'m>(module: &'m Module<'_>) -> Vec<Value<'m>> {
+    let is_own =
+        |global: Value<'_>| matches!(global.linkage(), LLVMInternalLinkage | LLVMWeakODRLinkage);
+    module
+        .globals()
+        .into_iter()
+        .filter(|&global| is_own(global) && !is_constant(global))
+        .collect()
+}
+
+fn is_constant(global: Value<'_>) -> bool {
+    // SAFETY: it is a global variable.
+    unsafe { LLVMIsGlobalConstant(global.raw()) != 0 }
+}
+
+fn is_shared(global: Value<'_>) -> bool {
     // SAFETY: a global's type is a pointer.
-    let is_shared = |global: &Value<'_>| unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) } == SHARED_SPACE;
-    module.globals().into_iter().filter(is_shared).collect()
+    unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) == SHARED_SPACE }
+}
+
+/// Makes a variable a declaration, so that only programs which use it carry it.
+fn leave_to_archive(variable: Value<'_>) {
+    // SAFETY: it is a global variable, and a null initialiser removes its definition.
+    unsafe { LLVMSetInitializer(variable.raw(), std::ptr::null_mut()) };
+    variable.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
 }
 
 /// Lists variables in `llvm.used`, so that translation units share them and get no private copy.

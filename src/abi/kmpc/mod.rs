@@ -1,0 +1,5 @@
+//! What the compilers call. The `_: i32` after a location is a thread id, which nothing here needs.
+
+mod loops;
+mod reductions;
+mod regions;

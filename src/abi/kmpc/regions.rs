@@ -1,0 +1,115 @@
+//! Kernels, parallel regions and barriers.
+
+use crate::abi::Location;
+use crate::openmp::environment::{Kernel, Launch};
+use crate::openmp::outlined::{Argument, Outlined, Wrapper};
+use crate::openmp::{escaping, kernel, parallel, region, workers};
+use crate::sync::{Ordering, fence, scope::Device};
+use crate::warp::{Group, LaneMask};
+use crate::{arch, mapping};
+use core::ffi::c_void;
+
+export! { "__kmpc_";
+    fn target_init(kernel: &Kernel, launch: *const Launch) -> i32 {
+        if kernel::enter(kernel, launch) { -1 } else { region::thread() as i32 }
+    }
+
+    fn target_deinit() {
+        kernel::leave();
+    }
+
+    fn parallel_60(
+        _: Location, _: i32, condition: i32, threads: i32, _bind: i32,
+        function: *const c_void, wrapper: Option<Wrapper>, arguments: *mut Argument, count: usize,
+        _strict: i32,
+    ) {
+        let threads = if condition == 0 { Some(1) } else { (threads > 0).then_some(threads as u32) };
+        parallel::run(threads, Outlined { function, wrapper, arguments, count });
+    }
+
+    fn kernel_parallel(work: *mut Option<Wrapper>) -> bool {
+        let (next, takes_part) = workers::next();
+        work.write(next);
+        takes_part
+    }
+
+    /// A worker keeps nothing from one region to the next.
+    fn kernel_end_parallel() {}
+
+    fn get_shared_variables(arguments: *mut *mut Argument) {
+        arguments.write(workers::shared_arguments());
+    }
+
+    fn alloc_shared(size: usize) -> *mut u8 {
+        escaping::allocate(size)
+    }
+
+    fn free_shared(block: *mut u8, _size: usize) {
+        escaping::free(block);
+    }
+
+    fn barrier(_: Location, _: i32) {
+        region::barrier();
+    }
+
+    fn barrier_simple_spmd(_: Location, _: i32) {
+        arch::aligned_barrier();
+    }
+
+    fn barrier_simple_generic(_: Location, _: i32) {
+        workers::meet();
+    }
+
+    fn flush(_: Location) {
+        fence::<Device>(Ordering::SeqCst);
+    }
+
+    fn master(_: Location, _: i32) -> i32 {
+        (region::thread_number() == 0).into()
+    }
+
+    fn masked(_: Location, _: i32, filter: u32) -> i32 {
+        (region::thread_number() == filter).into()
+    }
+
+    fn single(_: Location, _: i32) -> i32 {
+        (region::thread_number() == 0).into()
+    }
+
+    // These three constructs take no lock and imply no barrier.
+    fn end_master(_: Location, _: i32) {}
+    fn end_masked(_: Location, _: i32) {}
+    fn end_single(_: Location, _: i32) {}
+
+    fn warp_active_thread_mask() -> u64 {
+        Group::here().mask().bits()
+    }
+
+    fn syncwarp(mask: u64) {
+        Group::new(LaneMask::from_bits(mask)).sync();
+    }
+
+    fn global_thread_num(_: Location) -> u32 {
+        region::thread()
+    }
+
+    fn get_hardware_thread_id_in_block() -> u32 {
+        region::thread()
+    }
+
+    fn get_hardware_num_threads_in_block() -> u32 {
+        region::launched_threads()
+    }
+
+    fn get_warp_size() -> u32 {
+        mapping::warp_size()
+    }
+
+    fn is_spmd_exec_mode() -> i8 {
+        region::is_spmd().into()
+    }
+
+    fn parallel_level(_: Location, _: i32) -> u16 {
+        region::level() as u16
+    }
+}

@@ -1,0 +1,3 @@
+//! What `omp.h` declares.
+
+mod regions;

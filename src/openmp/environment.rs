@@ -1,0 +1,80 @@
+//! What the compiler and the host library tell a kernel.
+
+use crate::sync::{Atomic, scope::Device};
+use bitflags::bitflags;
+use core::{cell::UnsafeCell, ffi::c_void, mem::offset_of};
+use static_assertions::const_assert_eq;
+
+bitflags! {
+    /// How a kernel's threads share its serial code.
+    #[derive(Clone, Copy, Eq, PartialEq)]
+    #[repr(transparent)]
+    pub struct Mode: u8 {
+        /// It was compiled for one main thread.
+        const GENERIC = 1;
+        /// All threads run it. With `GENERIC`, LLVM has guarded its stores so that they can.
+        const SPMD = 2;
+    }
+}
+
+/// The constant that the compiler emits for each kernel.
+#[repr(C)]
+pub struct Kernel {
+    /// False once LLVM has built a worker loop into the kernel.
+    pub needs_worker_loop: u8,
+    /// False once LLVM has seen that no region is inside another.
+    pub may_nest: u8,
+    pub mode: Mode,
+    _limits: [i32; 4],
+    /// The size of a record of its reduction across teams, or 0.
+    pub record_size: u32,
+    _record_count: u32,
+    _source: [*const c_void; 2],
+}
+
+/// What the host makes for each launch of a kernel with a reduction across teams.
+#[repr(C)]
+pub struct Launch {
+    pub teams_filed: Atomic<u32, Device>,
+    _second_counter: u32,
+    pub records: *mut c_void,
+}
+
+/// What the host writes when it loads the image.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Image {
+    pub debug: u32,
+    pub device_count: u32,
+    pub device_number: u32,
+    pub dynamic_shared_bytes: u32,
+    pub clock_hz: u64,
+    /// Pairs of a function's host and device address.
+    pub indirect_functions: *const [*mut c_void; 2],
+    pub indirect_function_count: u64,
+    pub resident_warps: u64,
+}
+
+const_assert_eq!(size_of::<Kernel>(), 48);
+const_assert_eq!(offset_of!(Kernel, mode), 2);
+const_assert_eq!(offset_of!(Kernel, record_size), 20);
+const_assert_eq!(size_of::<Launch>(), 16);
+const_assert_eq!(offset_of!(Launch, records), 8);
+const_assert_eq!(size_of::<Image>(), 48);
+const_assert_eq!(offset_of!(Image, clock_hz), 16);
+
+#[repr(transparent)]
+struct HostWritten(UnsafeCell<Image>);
+
+// SAFETY: the host writes it before any kernel runs, and kernels only read.
+unsafe impl Sync for HostWritten {}
+
+#[unsafe(export_name = "__omp_rtl_device_environment")]
+// SAFETY: all zeroes is a valid `Image`.
+static IMAGE: HostWritten = HostWritten(UnsafeCell::new(unsafe { core::mem::zeroed() }));
+
+#[inline(always)]
+pub fn image() -> &'static Image {
+    // SAFETY: it does not change while a kernel runs.
+    unsafe { &*IMAGE.0.get() }
+}

@@ -1,0 +1,59 @@
+//! The start and end of a kernel.
+
+use super::environment::{Kernel, Launch, Mode};
+use super::region::{self, thread};
+use super::{composite, escaping, parallel, reduction, settings, workers};
+use crate::mapping::generic;
+use crate::{arch, barrier};
+
+/// Sets up the team's state. Returns whether this thread goes on to the kernel's serial code.
+///
+/// # Safety
+/// All threads make this call, first thing.
+#[inline(always)]
+pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
+    let (mode, may_nest) = (kernel.mode, kernel.may_nest != 0);
+    let is_spmd = mode.contains(Mode::SPMD);
+    region::depth().mine().set(0);
+    settings::init_thread();
+    escaping::init_thread();
+    if if is_spmd {
+        thread() == 0
+    } else {
+        generic::is_main_thread()
+    } {
+        region::mode().set(mode);
+        region::team_level().set(0);
+        region::team_region_size().set(1);
+        parallel::may_nest().set(may_nest);
+        settings::init_team();
+        escaping::init_team();
+        reduction::init_team(kernel, launch);
+        composite::init_team();
+        // SAFETY: a team barrier comes before any region.
+        unsafe { barrier::prepare() };
+    }
+    if is_spmd {
+        // Restating these values with `assume` would keep LLVM from folding those of a region.
+        // SAFETY: all threads are here.
+        unsafe { arch::aligned_barrier() };
+        return true;
+    }
+    if kernel.needs_worker_loop != 0 && generic::is_worker() {
+        // SAFETY: this is a worker of a generic kernel.
+        unsafe { workers::serve() };
+    }
+    generic::is_main_thread()
+}
+
+/// Ends the kernel's serial code.
+///
+/// # Safety
+/// The threads that ran it make this call, last thing.
+#[inline(always)]
+pub unsafe fn leave() {
+    if !region::is_spmd() {
+        // SAFETY: this is the main thread.
+        unsafe { workers::dismiss() };
+    }
+}

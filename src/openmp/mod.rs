@@ -1,0 +1,37 @@
+//! OpenMP's state and rules, as clang and flang 22 expect them.
+
+/// Declares variables in team-shared memory, as functions that return a [`variable::Variable`], or
+/// a [`variable::PerThread`] for a type in brackets.
+macro_rules! team_state {
+    ($($(#[$doc:meta])* $vis:vis $name:ident: $ty:tt;)*) => {$(
+        team_state!(@one $(#[$doc])* $vis $name: $ty);
+    )*};
+    (@one $(#[$doc:meta])* $vis:vis $name:ident: [$ty:ty]) => {
+        $(#[$doc])*
+        #[inline(always)]
+        $vis fn $name() -> $crate::openmp::variable::PerThread<$ty> {
+            let all = $crate::shared!([$ty; $crate::mapping::MAX_TEAM_SIZE as usize], $name);
+            $crate::openmp::variable::PerThread(all.cast())
+        }
+    };
+    (@one $(#[$doc:meta])* $vis:vis $name:ident: $ty:ty) => {
+        $(#[$doc])*
+        #[inline(always)]
+        $vis fn $name() -> $crate::openmp::variable::Variable<$ty> {
+            $crate::openmp::variable::Variable($crate::shared!($ty, $name))
+        }
+    };
+}
+
+mod composite;
+pub mod environment;
+pub mod escaping;
+pub mod kernel;
+pub mod outlined;
+pub mod parallel;
+pub mod partition;
+pub mod reduction;
+pub mod region;
+pub mod settings;
+mod variable;
+pub mod workers;

@@ -1,0 +1,201 @@
+//! Static schedules: who runs which iterations, with no communication.
+//!
+//! Compilers count every loop upwards in steps of 1, from 0 or from the start of a team's chunk,
+//! in a type that has room for the number of iterations.
+
+use super::{composite, escaping, region};
+use num_traits::{AsPrimitive, PrimInt, Unsigned};
+
+/// The unsigned form of a loop's index.
+pub trait Index: PrimInt + Unsigned + AsPrimitive<u64> + From<u32> {
+    /// The low bits of `wide`.
+    fn truncate(wide: u64) -> Self;
+}
+
+impl Index for u32 {
+    #[inline(always)]
+    fn truncate(wide: u64) -> Self {
+        wide as Self
+    }
+}
+
+impl Index for u64 {
+    #[inline(always)]
+    fn truncate(wide: u64) -> Self {
+        wide
+    }
+}
+
+/// A loop over `first..=last`, in a type whose largest value is `max`.
+#[derive(Clone, Copy)]
+pub struct Iterations<T> {
+    pub first: T,
+    pub last: T,
+    pub max: T,
+}
+
+/// A first chunk, and the step to the next. With no work, `first` is just past the loop's end.
+pub struct Share<T> {
+    pub first: T,
+    pub last: T,
+    pub stride: T,
+    pub has_last_iteration: bool,
+}
+
+/// One of `count` threads or teams.
+#[derive(Clone, Copy)]
+pub struct Sharer {
+    pub number: u32,
+    pub count: u32,
+}
+
+impl Sharer {
+    #[inline(always)]
+    pub fn team() -> Self {
+        Self {
+            number: region::team_number(),
+            count: region::team_count(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn thread() -> Self {
+        Self {
+            number: region::thread_number(),
+            count: region::thread_count(),
+        }
+    }
+}
+
+impl<T: Index> Iterations<T> {
+    /// This team's share of a `distribute` loop.
+    ///
+    /// # Safety
+    /// All threads of the serial code make this call.
+    #[inline(always)]
+    pub unsafe fn for_team(self, chunk: Option<T>) -> Share<T> {
+        let team = Sharer::team();
+        let Some(chunk) = self.workable(team, chunk) else {
+            return self.block(team);
+        };
+        // SAFETY: the caller vouches for who is here.
+        unsafe { composite::begin(chunk.as_(), self.last.as_()) };
+        self.round_robin(team, chunk)
+    }
+
+    /// This thread's share of a worksharing loop.
+    #[inline(always)]
+    pub fn for_thread(self, chunk: Option<T>) -> Share<T> {
+        let thread = Sharer::thread();
+        let share = if chunk == Some(T::one()) {
+            self.one_at_a_time(thread)
+        } else if let Some(own) = composite::own_chunk(self) {
+            // No thread has a second chunk here, and its step must pass the extended end.
+            let share = own.in_chunks(thread, chunk.map(|chunk| chunk.min(thread.count.into())));
+            let share = if share.first > own.last {
+                self.nothing()
+            } else {
+                Share {
+                    last: share.last.min(own.last),
+                    ..share
+                }
+            };
+            Share {
+                stride: self.last + T::one() - share.first.min(self.last),
+                ..share
+            }
+        } else {
+            self.in_chunks(thread, chunk)
+        };
+        if share.has_last_iteration {
+            escaping::note_last_iteration();
+        }
+        share
+    }
+
+    #[inline(always)]
+    fn one_at_a_time(self, thread: Sharer) -> Share<T> {
+        if let Some(stride) = composite::take_all() {
+            let first = self.first + thread.number.into();
+            let has_last_iteration =
+                (self.last - self.first) % T::max(stride, T::one()) == thread.number.into();
+            return Share {
+                first,
+                last: first,
+                stride,
+                has_last_iteration,
+            };
+        }
+        // In `distribute parallel for` clang takes single iterations whatever it is given, so
+        // where its last step would overflow, only a shorter stride helps.
+        let headroom: u64 = (self.max - self.last).as_();
+        let count = headroom.min(thread.count.into()) as u32;
+        self.round_robin(Sharer { count, ..thread }, T::one())
+    }
+
+    /// The chunk size, unless the compiler's step past the last chunk would overflow.
+    #[inline(always)]
+    fn workable(self, sharer: Sharer, chunk: Option<T>) -> Option<T> {
+        chunk.filter(|chunk| {
+            chunk
+                .checked_mul(&sharer.count.into())
+                .is_some_and(|stride| stride <= self.max - self.last)
+        })
+    }
+
+    #[inline(always)]
+    fn in_chunks(self, sharer: Sharer, chunk: Option<T>) -> Share<T> {
+        self.workable(sharer, chunk).map_or_else(
+            || self.block(sharer),
+            |chunk| self.round_robin(sharer, chunk),
+        )
+    }
+
+    #[inline(always)]
+    fn round_robin(self, sharer: Sharer, chunk: T) -> Share<T> {
+        let (number, count): (T, T) = (sharer.number.into(), sharer.count.into());
+        // Both bounds stay below `last + stride`, which the callers have checked.
+        let first = self.first + number.min(count) * chunk;
+        let last_chunk = (self.last - self.first) / chunk.max(T::one());
+        let has_last_iteration = last_chunk % count.max(T::one()) == number;
+        if number < count {
+            Share {
+                first,
+                last: first + (chunk - T::one()),
+                stride: count * chunk,
+                has_last_iteration,
+            }
+        } else {
+            self.nothing()
+        }
+    }
+
+    /// One run of iterations each, whose lengths differ by at most 1.
+    #[inline(always)]
+    pub fn block(self, sharer: Sharer) -> Share<T> {
+        let (number, count): (T, T) = (sharer.number.into(), sharer.count.max(1).into());
+        let trips = self.last - self.first + T::one();
+        let (length, longer) = (trips / count, trips % count);
+        if number >= trips {
+            return self.nothing();
+        }
+        let first = self.first + number * length + number.min(longer);
+        let last = first + length - if number < longer { T::zero() } else { T::one() };
+        Share {
+            first,
+            last,
+            stride: self.last - first + T::one(),
+            has_last_iteration: last == self.last,
+        }
+    }
+
+    #[inline(always)]
+    fn nothing(self) -> Share<T> {
+        Share {
+            first: self.last + T::one(),
+            last: self.last,
+            stride: T::one(),
+            has_last_iteration: false,
+        }
+    }
+}

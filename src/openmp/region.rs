@@ -1,0 +1,125 @@
+//! Where a thread is in the nest of parallel regions.
+//!
+//! At most one region of a nest has more than one thread. The team's variables describe the nest
+//! down to that region, and each thread counts the one-thread regions that it opens below it.
+
+use super::environment::Mode;
+use crate::arch::{self, Axis};
+use crate::barrier::{Extent, Members};
+
+/// The size of a region that has every thread of the team. Unlike the number, it is a constant.
+pub(super) const WHOLE_TEAM: u32 = 0;
+
+team_state! {
+    pub(super) mode: Mode;
+    /// The level of the team's innermost region.
+    pub(super) team_level: u32;
+    /// The number of threads in that region, or `WHOLE_TEAM`. It is 1 at level 0.
+    pub(super) team_region_size: u32;
+    /// The regions that a thread has opened inside the team's.
+    pub(super) depth: [u16];
+}
+
+/// The hardware's number for this thread. OpenMP's teams are one-dimensional.
+#[inline(always)]
+pub fn thread() -> u32 {
+    arch::thread_id(Axis::X)
+}
+
+/// The number of threads that the team was launched with.
+#[inline(always)]
+pub fn launched_threads() -> u32 {
+    arch::team_size(Axis::X)
+}
+
+#[inline(always)]
+pub fn team_number() -> u32 {
+    arch::team_id(Axis::X)
+}
+
+#[inline(always)]
+pub fn team_count() -> u32 {
+    arch::grid_size(Axis::X)
+}
+
+#[inline(always)]
+pub fn is_spmd() -> bool {
+    mode().get().contains(Mode::SPMD)
+}
+
+/// Whether every thread runs the serial code with its own copy of that code's variables.
+#[inline(always)]
+pub(super) fn is_replicated() -> bool {
+    mode().get() & (Mode::SPMD | Mode::GENERIC) == Mode::SPMD
+}
+
+/// The most threads that a region can have.
+#[inline(always)]
+pub fn thread_limit() -> u32 {
+    if is_spmd() {
+        launched_threads()
+    } else {
+        crate::mapping::generic::worker_count().max(1)
+    }
+}
+
+/// The threads of the team's region, unless it was opened with only one.
+#[inline(always)]
+fn team_region() -> Option<Members> {
+    let (extent, size) = match team_region_size().get() {
+        1 => return None,
+        WHOLE_TEAM => (Extent::AlignedTeam, launched_threads()),
+        size => (Extent::First, size),
+    };
+    // SAFETY: these threads are in the region, and OpenMP has them meet the same barriers.
+    Some(unsafe { Members::new(extent, size, thread()) })
+}
+
+/// The threads of this thread's innermost region, unless it was opened with only one.
+#[inline(always)]
+pub fn members() -> Option<Members> {
+    team_region().filter(|_| depth().mine().get() == 0)
+}
+
+/// Whether this thread's innermost region has all threads of an SPMD kernel.
+#[inline(always)]
+pub(super) fn is_whole_team() -> bool {
+    members().is_some_and(|members| members.extent() == Extent::AlignedTeam)
+}
+
+#[inline(always)]
+pub fn thread_number() -> u32 {
+    members().map_or(0, Members::rank)
+}
+
+#[inline(always)]
+pub fn thread_count() -> u32 {
+    members().map_or(1, Members::size)
+}
+
+#[inline(always)]
+pub fn level() -> u32 {
+    team_level().get() + u32::from(depth().mine().get())
+}
+
+/// Whether some enclosing region has more than one thread.
+#[inline(always)]
+pub fn is_active() -> bool {
+    team_region().is_some_and(|members| members.size() > 1)
+}
+
+/// This thread's ancestor at a level, as its thread number and the size of its region.
+#[inline(always)]
+pub fn ancestor(at: i32) -> Option<(u32, u32)> {
+    let at = u32::try_from(at).ok().filter(|&at| at <= level())?;
+    let members = team_region().filter(|_| at == team_level().get());
+    Some(members.map_or((0, 1), |members| (members.rank(), members.size())))
+}
+
+/// Waits for the threads of the innermost region.
+#[inline(always)]
+pub fn barrier() {
+    if let Some(members) = members() {
+        members.wait();
+    }
+}

@@ -1,0 +1,112 @@
+//! Generic mode: the main thread hands regions to workers that wait at the team barrier.
+//!
+//! LLVM may build its own worker loop into a kernel from [`meet`] and [`next`]. It expects the main
+//! thread at that barrier exactly twice per region.
+
+use super::outlined::{Argument, Outlined, Wrapper};
+use super::region::{team_region_size, thread};
+use super::{escaping, settings};
+use crate::arch::{self, Attendance};
+use crate::mapping::generic::main_thread;
+use crate::shared;
+
+/// More captured variables than this go through the heap.
+const SHARED_ARGUMENTS: usize = 32;
+
+type Work = Option<Wrapper>;
+type Arguments = *mut Argument;
+
+team_state! {
+    /// The region to run, or `None` when the kernel ends.
+    work: Work;
+    arguments: Arguments;
+}
+
+/// The barrier of the main thread and all workers.
+///
+/// # Safety
+/// All of them make this call.
+#[inline(always)]
+pub unsafe fn meet() {
+    // SAFETY: all other threads have exited.
+    unsafe { arch::barrier(Attendance::Team) };
+}
+
+/// Has the first `size` workers run a region.
+///
+/// # Safety
+/// This is the main thread, outside any region that workers run.
+#[inline(always)]
+pub(super) unsafe fn run(size: u32, body: Outlined) {
+    let (count, bytes) = (body.count, body.count * size_of::<Argument>());
+    let is_large = count > SHARED_ARGUMENTS;
+    // SAFETY: workers cannot read this thread's stack, so they get a copy with room for all.
+    unsafe {
+        let copy = if is_large {
+            escaping::allocate(bytes).cast()
+        } else {
+            shared!([Argument; SHARED_ARGUMENTS]).cast::<Argument>()
+        };
+        for index in 0..count {
+            copy.add(index).write(body.arguments.add(index).read());
+        }
+        arguments().set(copy);
+        work().set(body.wrapper);
+        team_region_size().set(size);
+        meet();
+        meet();
+        team_region_size().set(1);
+        if is_large {
+            escaping::free(copy.cast());
+        }
+    }
+}
+
+/// Lets the workers exit.
+///
+/// # Safety
+/// This is the main thread, at the end of the kernel.
+#[inline(always)]
+pub(super) unsafe fn dismiss() {
+    work().set(None);
+    // SAFETY: the workers are at this barrier, or gone.
+    unsafe { meet() };
+}
+
+/// What the main thread has handed out, and whether this worker takes part.
+#[inline(always)]
+pub fn next() -> (Work, bool) {
+    let work = work().get();
+    let takes_part = work.is_some() && thread() < team_region_size().get();
+    if takes_part {
+        settings::inherit_from(main_thread());
+    }
+    (work, takes_part)
+}
+
+/// The captured variables of the region that the workers run.
+#[inline(always)]
+pub fn shared_arguments() -> *mut Argument {
+    arguments().get()
+}
+
+/// Runs regions until the kernel ends.
+///
+/// # Safety
+/// All workers make this call.
+#[inline(always)]
+pub(super) unsafe fn serve() {
+    // SAFETY: the main thread meets both barriers, and published a real wrapper for this loop.
+    unsafe {
+        loop {
+            meet();
+            let (Some(wrapper), takes_part) = next() else {
+                return;
+            };
+            if takes_part {
+                wrapper(0, thread());
+            }
+            meet();
+        }
+    }
+}
