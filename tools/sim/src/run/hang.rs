@@ -1,0 +1,171 @@
+//! Recognises spin loops, and explains a launch that does not end.
+
+use super::report::{backtrace, numbered, threads};
+use super::step::{Flow, Step};
+use super::team::Team;
+use super::warp::{State, Strand, Warp};
+use super::{Grid, lanes};
+use crate::program::address;
+use crate::{Fault, FaultKind};
+use std::time::Duration;
+
+/// A strand gives way after this many fruitless reads, or this many of any kind.
+const REPEATS_TO_YIELD: u32 = 2;
+const READS_TO_YIELD: u32 = 64;
+/// A launch is deadlocked when each strand that can run has made this many fruitless reads...
+const REPEATS_WHEN_STUCK: u32 = 64;
+/// ...and this many warp instructions have made no progress.
+const IDLE_INSTRUCTIONS: u64 = 2_000_000;
+const MAX_GROUPS_SHOWN: usize = 12;
+
+impl Step<'_, '_> {
+    /// Notes an atomic read, and gives way if it looks like part of a spin loop.
+    pub fn polled(&mut self, at: u64) -> Flow {
+        if address::window(at) == address::PRIVATE {
+            return Flow::Next;
+        }
+        let (polling, progress) = (&mut self.strand.polling, self.grid.progress);
+        if std::mem::replace(&mut self.warp.polled_since, progress) != progress {
+            self.warp.polled.clear();
+        }
+        let repeated = !self.warp.polled.insert(at) && polling.progress == progress;
+        polling.repeats = if repeated {
+            polling.repeats.saturating_add(1)
+        } else {
+            0
+        };
+        polling.progress = progress;
+        polling.reads += 1;
+        match polling.repeats >= REPEATS_TO_YIELD || polling.reads >= READS_TO_YIELD {
+            true => Flow::Yield,
+            false => Flow::Next,
+        }
+    }
+}
+
+fn has_repeated(grid: &Grid<'_>, strand: &Strand, times: u32) -> bool {
+    strand.polling.progress == grid.progress && strand.polling.repeats >= times
+}
+
+/// The strand of a wave that has the exec mask.
+fn leader(warp: &Warp) -> Option<&Strand> {
+    warp.strands
+        .iter()
+        .min_by(|a, b| a.position().cmp(b.position()))
+}
+
+/// Whether all of a warp that can run has made at least `times` fruitless reads.
+fn spins(grid: &Grid<'_>, warp: &Warp, times: u32) -> bool {
+    let idle = |strand: &Strand| strand.is_waiting() || has_repeated(grid, strand, times);
+    match grid.lockstep {
+        true => leader(warp).is_none_or(idle),
+        false => warp.strands.iter().all(idle),
+    }
+}
+
+/// Picks one of the `ready` warps at random, but less often one that spins.
+pub(super) fn choose(grid: &mut Grid<'_>, teams: &[Team], ready: &[(usize, usize)]) -> usize {
+    let mut choice = 0;
+    for _ in 0..16 {
+        choice = grid.random.usize(..ready.len());
+        let (slot, warp) = ready[choice];
+        if !spins(grid, &teams[slot].warps[warp], REPEATS_TO_YIELD) {
+            break;
+        }
+    }
+    choice
+}
+
+/// Remembers when the launch last made progress.
+#[derive(Default)]
+pub struct Watch {
+    progress: u64,
+    instructions: u64,
+}
+
+impl Watch {
+    pub(super) fn only_spins(&mut self, grid: &Grid<'_>, teams: &[Team]) -> bool {
+        let (progress, instructions) = (grid.progress, grid.counts.warp_instructions);
+        if self.progress != progress {
+            *self = Self {
+                progress,
+                instructions,
+            };
+        }
+        let mut warps = teams.iter().flat_map(|team| &team.warps);
+        instructions - self.instructions > IDLE_INSTRUCTIONS
+            && warps.all(|warp| spins(grid, warp, REPEATS_WHEN_STUCK))
+    }
+}
+
+fn activity(grid: &Grid<'_>, warp: &Warp, strand: &Strand) -> String {
+    match strand.state {
+        State::AtBarrier(arrival) => format!("waiting at {arrival}"),
+        State::AtMasked => {
+            let requests = lanes(strand.mask).filter_map(|lane| warp.lanes[lane].request);
+            let named = requests.fold(0, |mask, request| mask | request.mask);
+            let missing = numbered("lane", threads(0, named & warp.live & !strand.mask));
+            format!("waiting for {missing} of mask {named:#010x}")
+        }
+        _ if grid.lockstep && leader(warp).is_some_and(|l| l.position().ne(strand.position())) => {
+            "masked off until the rest of the wave gets here".into()
+        }
+        _ if has_repeated(grid, strand, REPEATS_TO_YIELD) => "spinning".into(),
+        _ => "running".into(),
+    }
+}
+
+/// Lists who is where. Threads that do the same share a line, and so do teams.
+fn census(grid: &Grid<'_>, teams: &[Team]) -> String {
+    fn add(groups: &mut Vec<(String, Vec<u32>)>, key: String, members: impl Iterator<Item = u32>) {
+        let known = groups.iter().position(|(other, _)| *other == key);
+        let index = known.unwrap_or(groups.len());
+        groups.extend(known.is_none().then(|| (key, Vec::new())));
+        groups[index].1.extend(members);
+        groups[index].1.sort_unstable();
+    }
+    let mut lines = Vec::new();
+    for team in teams {
+        let mut places = Vec::new();
+        for warp in &team.warps {
+            for strand in &warp.strands {
+                let place = activity(grid, warp, strand) + &backtrace(grid.program, strand);
+                add(&mut places, place, threads(warp.first_thread, strand.mask));
+            }
+        }
+        for (place, members) in places {
+            let line = format!("{}: {place}", numbered("thread", members));
+            add(&mut lines, line, [team.shared.number].into_iter());
+        }
+    }
+    let hidden = lines.len().saturating_sub(MAX_GROUPS_SHOWN);
+    let shown = lines.into_iter().take(MAX_GROUPS_SHOWN);
+    let shown = shown.map(|(line, teams)| format!("\n  {}, {line}", numbered("team", teams)));
+    shown
+        .chain((hidden > 0).then(|| format!("\n  and {hidden} more groups")))
+        .collect()
+}
+
+pub(super) fn time_out(grid: &Grid<'_>, teams: &[Team], limit: Duration) -> Fault {
+    let report = format!("still running after {limit:?}{}", census(grid, teams));
+    Fault::new(FaultKind::TimeOut, report)
+}
+
+pub(super) fn deadlock(grid: &Grid<'_>, teams: &[Team], unstarted: usize) -> Fault {
+    let warps = || teams.iter().flat_map(|team| &team.warps);
+    let mut strands = warps().flat_map(|warp| &warp.strands);
+    let cause = if warps().any(|warp| warp.can_run(grid.lockstep)) {
+        "threads spin on memory that no thread can change"
+    } else if strands.any(|strand| matches!(strand.state, State::AtMasked)) {
+        "a mask names lanes that never arrive"
+    } else {
+        "only some threads reach a barrier"
+    };
+    let mut report = format!("{cause}{}", census(grid, teams));
+    if unstarted > 0 {
+        let resident = teams.len();
+        report +=
+            &format!("\n  {unstarted} more teams cannot start until one of these {resident} ends");
+    }
+    Fault::new(FaultKind::Deadlock, report)
+}
