@@ -2,11 +2,12 @@
 
 mod clang;
 mod runtime;
+mod simulate;
 
 pub use clang::Clang;
 
 use crate::{GpuChoice, process};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use gridrt_gpu::Vendor;
 use gridrt_host::Placement;
 use gridrt_launch::Settings;
@@ -60,15 +61,16 @@ impl Run {
         let gpu = self.gpu.get();
         let clang = Clang::with_runtime(gpu)?;
         let folder = tempfile::tempdir()?;
-        let program = folder.path().join("program");
-        clang.build(&self.files, &self.flags, &program)?;
         let placement = Placement::choose_for_openmp(gpu)?;
-        if let Placement::Simulator { reason, .. } = &placement {
-            let reason = reason.as_deref().unwrap_or("the simulator was asked for");
-            bail!("{reason}, and the simulator cannot run OpenMP programs yet");
-        }
+        let mut program = if let Placement::Simulator { .. } = placement {
+            simulate::build(&clang, gpu, &self.files, &self.flags, folder.path())?
+        } else {
+            let program = folder.path().join("program");
+            clang.build(&self.files, &self.flags, &program)?;
+            Process::new(program)
+        };
         eprintln!("{placement}");
         // Otherwise a program that finds no GPU runs on the host, and passes.
-        process::exit_code(Process::new(program).env("OMP_TARGET_OFFLOAD", "mandatory"))
+        process::exit_code(program.env("OMP_TARGET_OFFLOAD", "mandatory"))
     }
 }
