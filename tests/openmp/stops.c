@@ -1,0 +1,70 @@
+// Where the runtime cannot go on, it stops and says why. It never hangs or gives a wrong result.
+#include "support/child.h"
+#include "support/many.h"
+#include "support/team_size.h"
+
+enum { THREADS = 8 };
+
+static void one_lock_in_a_warp(void) {
+  omp_lock_t lock;
+  int entries = 0;
+#pragma omp target parallel num_threads(THREADS) map(lock, entries)
+  {
+#pragma omp single
+    omp_init_lock(&lock);
+    omp_set_lock(&lock);
+    entries++;
+    omp_unset_lock(&lock);
+  }
+  EXPECT_EQ(entries, THREADS, "one lock");
+}
+
+static void doacross_in_a_warp(void) {
+  int chain[THREADS + 1] = {0};
+#pragma omp target map(chain)
+#pragma omp parallel for ordered(1) num_threads(THREADS)
+  for (int i = 0; i < THREADS; i++) {
+#pragma omp ordered depend(sink : i - 1)
+    chain[i + 1] = chain[i] + 1;
+#pragma omp ordered depend(source)
+  }
+  EXPECT_EQ(chain[THREADS], THREADS, "doacross");
+}
+
+char *published;
+#pragma omp declare target(published)
+
+static void local_without_room(void) {
+#pragma omp target teams num_teams(1)
+  {
+    for (size_t size = 1ul << 40; size >= 1 << 16;)
+      if (!omp_alloc(size, omp_default_mem_alloc))
+        size /= 2;
+    char local[1 << 20];
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1)
+      published = local;
+  }
+}
+
+#define DECLARE(n) int v##n = n;
+#define ADD(n) +v##n
+
+static void too_many_captures(void) {
+  EACH_OF_256(DECLARE)
+  int total = 0;
+#pragma omp target parallel num_threads(2) map(total)
+  fetch_add(&total, 0 EACH_OF_256(ADD));
+}
+
+int main(int count, char **arguments) {
+  expect_device_checks("at the start");
+  enum ending in_a_warp = outcome.in_lockstep ? STOPS : FINISHES;
+  const struct child children[] = {
+      {"lock", one_lock_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_set_lock" : "ok"}},
+      {"doacross", doacross_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "doacross" : "ok"}},
+      {"heap", local_without_room, STOPS, {"the device heap is out of memory"}},
+      {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
+  };
+  return run_children(arguments, children, LENGTH(children));
+}

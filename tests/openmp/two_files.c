@@ -1,0 +1,37 @@
+// Functions in a second file see the state of this file's kernels, and share its heap and locks.
+// with: support/second_file.c
+#include "support/each_mode.h"
+#include "support/second_file.h"
+
+#pragma omp begin declare target
+int sum, entries;
+
+static void region(void) {
+  int me = omp_get_thread_num(), size = omp_get_num_threads();
+  CHECK_EQ(thread_and_size(), 1000 * me + size);
+  omp_set_num_threads(1 + me % 4);
+  CHECK_EQ(max_threads(), 1 + me % 4);
+  int *block = boxed(me);
+#pragma omp single
+  sum = entries = 0;
+  add_up(&sum, 100);
+  CHECK_EQ(sum, 4950);
+  enter_critical(&entries);
+#pragma omp critical(both_files)
+  entries++;
+#pragma omp barrier
+  CHECK_EQ(entries, 2 * size);
+  CHECK_EQ(*block, me);
+  omp_free(block, omp_default_mem_alloc);
+}
+#pragma omp end declare target
+
+int main(void) {
+  run_in_each_mode(45);
+  int threads;
+#pragma omp target map(from : threads)
+  threads = open_region(33);
+  EXPECT_EQ(threads, 33, "a region in the second file");
+  EXPECT_EQ(own_kernel(), 4950, "a kernel in the second file");
+  return verdict();
+}
