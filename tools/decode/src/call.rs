@@ -23,13 +23,7 @@ impl<'m> Builder<'_, 'm> {
         let call = Call { instruction, args };
         let results = self.type_of(instruction).scalars()?.len();
         if callee.is(LLVMIsAInlineAsm) {
-            // Empty assembly only hides values from the optimiser: its outputs are its inputs.
-            let inputs = self.all(args)?;
-            ensure!(
-                ir::has_empty_assembly(callee) && results <= inputs.len(),
-                "inline assembly"
-            );
-            return Ok(inputs[..results].to_vec());
+            return self.assembly(&ir::assembly(callee), call, results);
         }
         if callee.is(LLVMIsAFunction) && callee.is_declaration() {
             let name = callee.name();
@@ -47,6 +41,24 @@ impl<'m> Builder<'_, 'm> {
                 results: results as u32,
             })
         })
+    }
+
+    /// The two kinds of inline assembly that are common outside hand-tuned code.
+    fn assembly(&mut self, text: &str, call: Call<'_, 'm>, results: usize) -> Result<Regs> {
+        let inputs = self.all(call.args)?;
+        let pause = text
+            .strip_prefix("nanosleep.u32 ")
+            .and_then(|rest| rest.strip_suffix(';'));
+        if let Some(nanoseconds) = pause.and_then(|digits| digits.parse().ok()) {
+            let once = self.number(1, 32);
+            return self.special(call, Intrinsic::Sleep(nanoseconds), once);
+        }
+        // Empty assembly only hides values from the optimiser: its outputs are its inputs.
+        ensure!(
+            text.is_empty() && results <= inputs.len(),
+            "inline assembly"
+        );
+        Ok(inputs[..results].to_vec())
     }
 
     /// Passes `emit` the arguments. Variadic ones become a pointer to a buffer on the stack.

@@ -105,10 +105,10 @@ readers! {
     fn float_as_integer(v: LLVMIsAConstantFP, bits: u32) -> Value<'m> {
         Value::from_raw(LLVMConstBitCast(v, LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(v)), bits)))
     }
-    fn has_empty_assembly(v: LLVMIsAInlineAsm) -> bool {
+    fn assembly(v: LLVMIsAInlineAsm) -> String {
         let mut length = 0;
-        LLVMGetInlineAsmAsmString(v, &mut length);
-        length == 0
+        let start = LLVMGetInlineAsmAsmString(v, &mut length);
+        if length == 0 { String::new() } else { String::from_utf8_lossy(slice::from_raw_parts(start.cast(), length)).into() }
     }
 }
 

@@ -14,8 +14,8 @@ const REPEATS_TO_YIELD: u32 = 2;
 const READS_TO_YIELD: u32 = 64;
 /// A launch is deadlocked when each strand that can run has made this many fruitless reads...
 const REPEATS_WHEN_STUCK: u32 = 64;
-/// ...and this many warp instructions have made no progress.
-const IDLE_INSTRUCTIONS: u64 = 2_000_000;
+/// ...and this many warp instructions and atomic accesses have made no progress.
+const IDLE_WORK: u64 = 2_000_000;
 const MAX_GROUPS_SHOWN: usize = 12;
 
 impl Step<'_, '_> {
@@ -80,21 +80,20 @@ pub(super) fn choose(grid: &mut Grid<'_>, teams: &[Team], ready: &[(usize, usize
 #[derive(Default)]
 pub struct Watch {
     progress: u64,
-    instructions: u64,
+    work: u64,
 }
 
 impl Watch {
     pub(super) fn only_spins(&mut self, grid: &Grid<'_>, teams: &[Team]) -> bool {
-        let (progress, instructions) = (grid.progress, grid.counts.warp_instructions);
+        let (progress, work) = (
+            grid.progress,
+            grid.counts.warp_instructions + grid.counts.atomics,
+        );
         if self.progress != progress {
-            *self = Self {
-                progress,
-                instructions,
-            };
+            *self = Self { progress, work };
         }
         let mut warps = teams.iter().flat_map(|team| &team.warps);
-        instructions - self.instructions > IDLE_INSTRUCTIONS
-            && warps.all(|warp| spins(grid, warp, REPEATS_WHEN_STUCK))
+        work - self.work > IDLE_WORK && warps.all(|warp| spins(grid, warp, REPEATS_WHEN_STUCK))
     }
 }
 

@@ -1,0 +1,45 @@
+// Kernels whose outcome depends on who gets to run.
+#include "common.h"
+
+// The body follows the loop, so in lockstep the winner waits for the losers.
+KERNEL(spin_lock) {
+  while (__atomic_exchange_n(out, 1, __ATOMIC_RELAXED)) {}
+  ACQUIRE(DEVICE);
+  out[1]++;
+  RELEASE(DEVICE);
+  STORE(out, 0);
+}
+
+KERNEL(wait_for_all_teams) {
+  ADD(out, 1);
+  while (LOAD(out) < __gpu_num_blocks(0)) __gpu_thread_suspend();
+}
+
+KERNEL(arrival_order) { out[1 + ADD(out, 1)] = TEAM * THREADS + THREAD; }
+
+// One thread computes for long and stores nothing, while another spins.
+KERNEL(slow_producer) {
+  if (TEAM == 0) {
+    unsigned x = 1;
+    for (int i = 0; i < 600000; i++) x = x * x + i;
+    STORE(out, x | 1);
+  }
+  while (!LOAD(out)) {}
+}
+
+KERNEL(endless) {
+  for (;;) ADD(out, 1);
+}
+
+KERNEL(racy) { out[0] = THREAD; }
+
+KERNEL(two_barriers) {
+  team_sync();
+  ADD(out, 1);
+  team_sync();
+}
+
+void missing(void);
+KERNEL(calls_missing) {
+  if (TEAM == 1) missing();
+}
