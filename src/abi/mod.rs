@@ -14,10 +14,12 @@ macro_rules! export {
 }
 
 mod kmpc;
+mod libc;
 mod omp;
+mod ompx;
 
 /// The compiler's description of a source location.
-type Location = *const core::ffi::c_void;
+type Location = *const crate::openmp::environment::Source;
 
 #[cfg(gpu)]
 #[panic_handler]

@@ -6,11 +6,12 @@
 
 use super::{Attendance, Axis, Vote, WordReduction, markers};
 use core::arch::amdgpu as isa;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char};
 
 intrinsics! {
     "gridrt.generic.llvm.amdgcn.implicitarg.ptr" fn implicit_arguments() -> *const ImplicitArguments;
     "gridrt.aligned.llvm.amdgcn.s.barrier" fn aligned_s_barrier();
+    "llvm.amdgcn.is.private" fn is_private(address: *const u8) -> bool;
     "llvm.readcyclecounter" fn cycle_counter() -> u64;
     "llvm.readsteadycounter" fn steady_counter() -> u64;
     "llvm.trap" fn llvm_trap() -> !;
@@ -281,6 +282,27 @@ pub fn pause() {
     isa::s_sleep::<1>();
 }
 
+/// Lets other waves run for `moments` times some tens of nanoseconds.
+#[inline(always)]
+pub fn pause_for(moments: u32) {
+    (0..moments).for_each(|_| pause());
+}
+
+/// A number whose low bits differ between launches that run at the same time.
+#[inline(always)]
+pub fn launch_id() -> u32 {
+    // SAFETY: every kernel has implicit arguments, in memory of that launch's own.
+    let address = unsafe { implicit_arguments() }.addr() as u64;
+    (address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u32
+}
+
+/// Whether an address is in this thread's stack, which no other thread can reach.
+#[inline(always)]
+pub fn is_on_stack(address: *const u8) -> bool {
+    // SAFETY: the address is only classified.
+    unsafe { is_private(address) }
+}
+
 /// A counter of this compute unit's cycles. gfx11 has only its low 20 bits.
 #[inline(always)]
 pub fn cycles() -> u64 {
@@ -311,8 +333,24 @@ pub fn trap() -> ! {
     unsafe { llvm_trap() }
 }
 
-/// Ends the kernel with an error. AMD's driver has no way to print the message.
+/// AMD's driver has no way to print a failure.
+///
+/// # Safety
+/// The three are C strings.
 #[inline(always)]
-pub fn trap_with(_message: &CStr) -> ! {
-    trap()
+pub unsafe fn report_failure(
+    _text: *const c_char,
+    _file: *const c_char,
+    _line: u32,
+    _function: *const c_char,
+) -> bool {
+    false
 }
+
+/// Keeps the items only where the driver has no `malloc`, `free` and `vprintf`.
+#[cfg(feature = "openmp")]
+macro_rules! without_driver_library {
+    ($($items:tt)*) => { $($items)* };
+}
+#[cfg(feature = "openmp")]
+pub(crate) use without_driver_library;

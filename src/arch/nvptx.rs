@@ -22,6 +22,8 @@ intrinsics! {
     "llvm.nvvm.read.ptx.sreg.laneid" fn laneid() -> u32;
     "llvm.nvvm.read.ptx.sreg.clock64" fn clock64() -> u64;
     "llvm.nvvm.read.ptx.sreg.globaltimer" fn globaltimer() -> u64;
+    "llvm.nvvm.read.ptx.sreg.gridid" fn gridid() -> u32;
+    "llvm.nvvm.isspacep.local" fn isspacep_local(address: *const u8) -> bool;
     "llvm.nvvm.reflect" fn reflect(key: *const c_char) -> u32;
     "llvm.nvvm.activemask" fn activemask() -> u32;
     "llvm.nvvm.vote.ballot.sync" fn vote_ballot(mask: u32, predicate: bool) -> u32;
@@ -297,8 +299,28 @@ pub unsafe fn voting_barrier(who: Attendance, vote: Vote, predicate: bool) -> Op
 /// Lets other threads run for a moment, inside a spin loop.
 #[inline(always)]
 pub fn pause() {
+    pause_for(1);
+}
+
+/// Lets other threads run for `moments` times some tens of nanoseconds.
+#[inline(always)]
+pub fn pause_for(moments: u32) {
     // SAFETY: sleeping has no precondition.
-    unsafe { nanosleep(20) }
+    unsafe { nanosleep(moments.saturating_mul(20)) }
+}
+
+/// A number whose low bits differ between launches that run at the same time.
+#[inline(always)]
+pub fn launch_id() -> u32 {
+    // SAFETY: any thread may read a special register.
+    unsafe { gridid() }
+}
+
+/// Whether an address is in this thread's stack, which no other thread can reach.
+#[inline(always)]
+pub fn is_on_stack(address: *const u8) -> bool {
+    // SAFETY: the address is only classified.
+    unsafe { isspacep_local(address) }
 }
 
 /// A counter of this multiprocessor's cycles.
@@ -332,10 +354,27 @@ pub fn trap() -> ! {
     unsafe { llvm_trap() }
 }
 
-/// Ends the kernel with an error, and has the driver print `message` with the team and thread.
+/// Ends the kernel, and has the driver print a failed assertion with its team and thread. Returns
+/// false if the driver has no way to.
+///
+/// # Safety
+/// The three are C strings.
 #[inline(always)]
-pub fn trap_with(message: &CStr) -> ! {
-    // SAFETY: the strings are NUL-terminated.
-    unsafe { assert_fail(message.as_ptr(), c"gridrt".as_ptr(), 0, c"".as_ptr(), 1) };
-    trap()
+pub unsafe fn report_failure(
+    text: *const c_char,
+    file: *const c_char,
+    line: u32,
+    function: *const c_char,
+) -> bool {
+    // SAFETY: the caller vouches for the strings.
+    unsafe { assert_fail(text, file, line, function, 1) };
+    true
 }
+
+/// Keeps the items only where the driver has no `malloc`, `free` and `vprintf`.
+#[cfg(feature = "openmp")]
+macro_rules! without_driver_library {
+    ($($items:tt)*) => {};
+}
+#[cfg(feature = "openmp")]
+pub(crate) use without_driver_library;

@@ -2,7 +2,11 @@
 
 use crate::sync::{Atomic, scope::Device};
 use bitflags::bitflags;
-use core::{cell::UnsafeCell, ffi::c_void, mem::offset_of};
+use core::{
+    cell::UnsafeCell,
+    ffi::{c_char, c_void},
+    mem::offset_of,
+};
 use static_assertions::const_assert_eq;
 
 bitflags! {
@@ -15,6 +19,25 @@ bitflags! {
         /// All threads run it. With `GENERIC`, LLVM has guarded its stores so that they can.
         const SPMD = 2;
     }
+}
+
+bitflags! {
+    /// The debug switches. One is on if both the compiler's flag and the host's variable have it.
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    pub struct Debug: u32 {
+        const ASSERTIONS = 1;
+        const TRACING = 2;
+        const COMMON_ISSUES = 4;
+    }
+}
+
+/// A place in the source.
+#[repr(C)]
+pub struct Source {
+    _flags: [i32; 4],
+    /// `;file;function;line;column;;`
+    pub text: *const c_char,
 }
 
 /// The constant that the compiler emits for each kernel.
@@ -44,7 +67,7 @@ pub struct Launch {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Image {
-    pub debug: u32,
+    pub debug: Debug,
     pub device_count: u32,
     pub device_number: u32,
     pub dynamic_shared_bytes: u32,
@@ -55,6 +78,7 @@ pub struct Image {
     pub resident_warps: u64,
 }
 
+const_assert_eq!(size_of::<Source>(), 24);
 const_assert_eq!(size_of::<Kernel>(), 48);
 const_assert_eq!(offset_of!(Kernel, mode), 2);
 const_assert_eq!(offset_of!(Kernel, record_size), 20);
@@ -77,4 +101,38 @@ static IMAGE: HostWritten = HostWritten(UnsafeCell::new(unsafe { core::mem::zero
 pub fn image() -> &'static Image {
     // SAFETY: it does not change while a kernel runs.
     unsafe { &*IMAGE.0.get() }
+}
+
+/// The device's version of a function whose host address is given, or else that address.
+#[inline]
+pub fn device_function(function: *mut c_void) -> *mut c_void {
+    let Image {
+        indirect_functions,
+        indirect_function_count,
+        ..
+    } = *image();
+    if indirect_functions.is_null() {
+        return function;
+    }
+    // SAFETY: the host wrote that many pairs, sorted by host address.
+    let pairs = unsafe {
+        core::slice::from_raw_parts(indirect_functions, indirect_function_count as usize)
+    };
+    let found = pairs.binary_search_by_key(&function, |&[host, _]| host);
+    found
+        .ok()
+        .and_then(|index| pairs.get(index))
+        .map_or(function, |&[_, device]| device)
+}
+
+/// What `-fopenmp-target-debug` set. The compiler's own definition replaces this one.
+#[unsafe(export_name = "__omp_rtl_debug_kind")]
+static COMPILED_DEBUG: u32 = 0;
+
+/// Whether a debug switch is on. Without the compiler's flag this folds to false.
+#[inline(always)]
+pub fn is_debugging(switch: Debug) -> bool {
+    // SAFETY: the link step makes this a plain load, once rustc can no longer fold it.
+    let compiled = unsafe { crate::arch::markers::overridable(&raw const COMPILED_DEBUG) };
+    Debug::from_bits_retain(compiled).contains(switch) && image().debug.contains(switch)
 }

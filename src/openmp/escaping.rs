@@ -5,6 +5,7 @@
 //! and all threads write theirs back. Such blocks are therefore linked, so that the value can be
 //! passed on.
 
+use super::messages;
 use super::region::{self, thread};
 use crate::arch;
 use crate::memory::heap;
@@ -37,9 +38,9 @@ fn is_linked() -> bool {
 
 /// A block from the heap. The kernel stops if there is no room.
 #[inline(always)]
-pub(super) fn allocate_or_stop(size: usize) -> NonNull<u8> {
+pub fn allocate_or_stop(size: usize) -> NonNull<u8> {
     heap::allocate(size, heap::MIN_ALIGN)
-        .unwrap_or_else(|| arch::trap_with(c"the device heap is out of memory"))
+        .unwrap_or_else(|| messages::stop(c"the device heap is out of memory"))
 }
 
 /// Memory for a local.

@@ -2,7 +2,9 @@
 
 use super::environment::{Kernel, Launch, Mode};
 use super::region::{self, thread};
-use super::{composite, escaping, parallel, reduction, settings, workers};
+use super::{
+    composite, doacross, escaping, locks, messages, parallel, reduction, settings, tasks, workers,
+};
 use crate::mapping::generic;
 use crate::{arch, barrier};
 
@@ -12,11 +14,14 @@ use crate::{arch, barrier};
 /// All threads make this call, first thing.
 #[inline(always)]
 pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
-    let (mode, may_nest) = (kernel.mode, kernel.may_nest != 0);
+    let (mode, may_nest) = (kernel.mode, kernel.may_nest.into());
     let is_spmd = mode.contains(Mode::SPMD);
+    messages::trace(c"the kernel starts");
     region::depth().mine().set(0);
     settings::init_thread();
     escaping::init_thread();
+    locks::init_thread();
+    tasks::init_thread();
     if if is_spmd {
         thread() == 0
     } else {
@@ -30,6 +35,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         escaping::init_team();
         reduction::init_team(kernel, launch);
         composite::init_team();
+        doacross::init_team();
         // SAFETY: a team barrier comes before any region.
         unsafe { barrier::prepare() };
     }
@@ -52,6 +58,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
 /// The threads that ran it make this call, last thing.
 #[inline(always)]
 pub unsafe fn leave() {
+    tasks::wait();
     if !region::is_spmd() {
         // SAFETY: this is the main thread.
         unsafe { workers::dismiss() };

@@ -23,15 +23,25 @@ macro_rules! team_state {
     };
 }
 
+pub mod affinity;
+pub mod allocator;
 mod composite;
+pub mod copyprivate;
+pub mod dispatch;
+pub mod doacross;
 pub mod environment;
 pub mod escaping;
+pub mod host;
 pub mod kernel;
+pub mod locks;
+pub mod messages;
 pub mod outlined;
 pub mod parallel;
 pub mod partition;
 pub mod reduction;
 pub mod region;
 pub mod settings;
+pub mod tasks;
 mod variable;
+pub mod whole_loops;
 pub mod workers;

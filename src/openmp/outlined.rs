@@ -1,7 +1,7 @@
 //! The function into which a compiler has moved a region's body.
 
+use super::messages;
 use super::region::thread;
-use crate::arch;
 use core::{ffi::c_void, mem};
 
 /// A captured variable: an address, or a value of up to 8 bytes.
@@ -66,7 +66,7 @@ impl Outlined {
             // 2⁸ steps.
             call_by_count!(@double self, ids, [_], [_ _ _ _ _ _ _ _]);
         }
-        arch::trap_with(
+        messages::stop(
             c"a parallel region uses more than 256 outer variables; put some in a struct",
         )
     }

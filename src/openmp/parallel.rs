@@ -2,12 +2,18 @@
 
 use super::outlined::Outlined;
 use super::region::{self, WHOLE_TEAM, depth, team_level, team_region_size, thread};
-use super::{composite, reduction, settings, workers};
-use crate::arch;
+use super::{composite, dispatch, messages, reduction, settings, tasks, workers};
+use crate::{arch, sync::Ordering::Relaxed};
 
 team_state! {
-    /// False if the compiler has seen that no region is inside another.
-    pub(super) may_nest: bool;
+    /// 0 if the compiler has seen that no region is inside another.
+    pub(super) may_nest: u32;
+}
+
+/// Overrules the compiler, for code in which it does not look for regions.
+#[inline(always)]
+pub(super) fn allow_nesting() {
+    may_nest().atomic().store(1, Relaxed);
 }
 
 /// Runs a parallel region. `threads` is the number that its clauses ask for.
@@ -17,7 +23,7 @@ team_state! {
 #[inline(always)]
 pub unsafe fn run(threads: Option<u32>, body: Outlined) {
     let is_spmd = region::is_spmd();
-    let is_nested = may_nest().get()
+    let is_nested = may_nest().atomic().load(Relaxed) != 0
         && if is_spmd {
             team_level().get() != 0
         } else {
@@ -32,6 +38,11 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
     let limit = region::thread_limit();
     let below_limit = wanted.filter(|&wanted| wanted < limit);
 
+    messages::trace(c"a parallel region starts");
+    if threads.is_some_and(|threads| threads > if is_nested { 1 } else { limit }) {
+        messages::advise(c"a parallel region has fewer threads than `num_threads` asks for");
+    }
+    settings::inherit_from(thread());
     // SAFETY: the caller vouches for who is here, and the mode says which of them run the body.
     unsafe {
         if is_spmd && !is_nested {
@@ -51,10 +62,12 @@ unsafe fn run_spmd(size: Option<u32>, body: Outlined) {
         if size.is_none() && !composite::extend(body) {
             return;
         }
+        dispatch::init_thread();
         switch_spmd(1, size.unwrap_or(WHOLE_TEAM));
         reduction::note_region();
         if size.is_none_or(|size| thread() < size) {
             body.call();
+            tasks::wait();
         }
         switch_spmd(0, 1);
     }
@@ -79,6 +92,7 @@ unsafe fn run_from_one_thread(is_nested: bool, size: u32, body: Outlined) {
             workers::run(size, body);
         } else {
             body.call();
+            tasks::wait();
         }
     }
     add_level(-1);
@@ -97,6 +111,9 @@ pub(super) unsafe fn switch_spmd(level: u32, size: u32) {
         if thread() == 0 {
             team_level().set(level);
             team_region_size().set(size);
+            if level != 0 {
+                dispatch::init_region();
+            }
         }
         arch::aligned_barrier();
         team_level().assume(level);

@@ -3,7 +3,9 @@
 //! Compilers count every loop upwards in steps of 1, from 0 or from the start of a team's chunk,
 //! in a type that has room for the number of iterations.
 
-use super::{composite, escaping, region};
+use super::{composite, doacross, escaping, region};
+use crate::arch;
+use crate::mapping::{lane_of, warp_of, warps_for};
 use num_traits::{AsPrimitive, PrimInt, Unsigned};
 
 /// The unsigned form of a loop's index.
@@ -58,6 +60,20 @@ impl Sharer {
         }
     }
 
+    /// Gives work only to the first lane of each warp, for iterations that wait for each other.
+    #[inline(always)]
+    fn one_per_warp(self) -> Self {
+        let count = warps_for(self.count);
+        Self {
+            number: if lane_of(self.number) == 0 {
+                warp_of(self.number)
+            } else {
+                count
+            },
+            count,
+        }
+    }
+
     #[inline(always)]
     pub fn thread() -> Self {
         Self {
@@ -87,6 +103,11 @@ impl<T: Index> Iterations<T> {
     #[inline(always)]
     pub fn for_thread(self, chunk: Option<T>) -> Share<T> {
         let thread = Sharer::thread();
+        let thread = if !arch::INDEPENDENT_LANES && doacross::is_running() {
+            thread.one_per_warp()
+        } else {
+            thread
+        };
         let share = if chunk == Some(T::one()) {
             self.one_at_a_time(thread)
         } else if let Some(own) = composite::own_chunk(self) {
@@ -176,7 +197,7 @@ impl<T: Index> Iterations<T> {
         let (number, count): (T, T) = (sharer.number.into(), sharer.count.max(1).into());
         let trips = self.last - self.first + T::one();
         let (length, longer) = (trips / count, trips % count);
-        if number >= trips {
+        if number >= trips.min(count) {
             return self.nothing();
         }
         let first = self.first + number * length + number.min(longer);

@@ -6,22 +6,38 @@
 use super::region::thread;
 use crate::sync::Ordering::Relaxed;
 
+/// Values of `omp_sched_t`.
+const STATIC: u8 = 1;
+pub const DYNAMIC: u8 = 2;
+pub const GUIDED: u8 = 3;
+const AUTO: u8 = 4;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub struct Flags: u8 {
+        /// `schedule(runtime)` has the monotonic modifier.
+        const MONOTONIC = 1;
+        /// The number of active levels is limited to 0.
+        const SERIAL_ONLY = 2;
+        const EXPLICIT_TASK = 4;
+        const FINAL_TASK = 8;
+    }
+}
+
 /// All zeroes is the default.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Settings {
     /// For `schedule(runtime)`.
-    pub chunk: i32,
+    pub chunk: u32,
     /// The size of a region with no clause, or 0 for the limit.
     pub threads: u16,
     pub default_device: i16,
     /// For `schedule(runtime)`: an `omp_sched_t` without its modifier, or 0.
     pub schedule: u8,
-    pub monotonic: bool,
-    /// Whether the number of active levels is limited to 0.
-    pub serial_only: bool,
     /// An `omp_allocator_handle_t`, or 0.
     pub default_allocator: u8,
+    pub flags: Flags,
 }
 
 impl Settings {
@@ -32,7 +48,28 @@ impl Settings {
 
     #[inline(always)]
     pub fn allows_parallelism(self) -> bool {
-        !self.serial_only
+        !self.flags.contains(Flags::SERIAL_ONLY)
+    }
+
+    /// A chunk below 1 asks for the kind's default. An unknown kind changes nothing.
+    #[inline(always)]
+    pub fn set_schedule(&mut self, kind: u32, is_monotonic: bool, chunk: i32) {
+        if let Ok(kind @ STATIC..=AUTO) = u8::try_from(kind) {
+            self.schedule = kind;
+            self.chunk = chunk.max((kind != STATIC).into()) as u32;
+            self.flags.set(Flags::MONOTONIC, is_monotonic);
+        }
+    }
+
+    /// The kind and chunk of `schedule(runtime)`. By default neighbouring threads get neighbouring
+    /// iterations, which suits a GPU's memory.
+    #[inline(always)]
+    pub fn schedule(self) -> (u8, u32) {
+        if self.schedule == 0 {
+            (STATIC, 1)
+        } else {
+            (self.schedule, self.chunk)
+        }
     }
 }
 
@@ -88,8 +125,12 @@ pub(super) fn restore(settings: Settings) {
     }
 }
 
-/// Takes the settings of a thread that is waiting for this one.
+/// Starts an implicit task with the settings of `parent`, which is this thread or waits for it.
 #[inline(always)]
-pub(super) fn inherit_from(thread: u32) {
-    restore(of(thread));
+pub(super) fn inherit_from(parent: u32) {
+    let settings = of(parent);
+    restore(Settings {
+        flags: settings.flags - Flags::EXPLICIT_TASK - Flags::FINAL_TASK,
+        ..settings
+    });
 }

@@ -5,7 +5,7 @@
 
 use super::outlined::{Argument, Outlined, Wrapper};
 use super::region::{team_region_size, thread};
-use super::{escaping, settings};
+use super::{dispatch, escaping, settings, tasks};
 use crate::arch::{self, Attendance};
 use crate::mapping::generic::main_thread;
 use crate::shared;
@@ -20,6 +20,7 @@ team_state! {
     /// The region to run, or `None` when the kernel ends.
     work: Work;
     arguments: Arguments;
+    arguments_are_on_heap: bool;
 }
 
 /// The barrier of the main thread and all workers.
@@ -32,32 +33,50 @@ pub unsafe fn meet() {
     unsafe { arch::barrier(Attendance::Team) };
 }
 
+/// Makes room for a region's arguments where the workers can read them.
+#[inline(always)]
+pub fn begin_sharing(count: usize) -> *mut Argument {
+    let is_large = count > SHARED_ARGUMENTS;
+    let room = if is_large {
+        escaping::allocate(count * size_of::<Argument>()).cast()
+    } else {
+        shared!([Argument; SHARED_ARGUMENTS]).cast()
+    };
+    arguments().set(room);
+    arguments_are_on_heap().set(is_large);
+    room
+}
+
+/// # Safety
+/// The main thread made this call after [`begin_sharing`], and the workers are done.
+#[inline(always)]
+pub unsafe fn end_sharing() {
+    if arguments_are_on_heap().get() {
+        // SAFETY: the caller vouches that nobody uses them.
+        unsafe { escaping::free(arguments().get().cast()) };
+    }
+}
+
 /// Has the first `size` workers run a region.
 ///
 /// # Safety
 /// This is the main thread, outside any region that workers run.
 #[inline(always)]
 pub(super) unsafe fn run(size: u32, body: Outlined) {
-    let (count, bytes) = (body.count, body.count * size_of::<Argument>());
-    let is_large = count > SHARED_ARGUMENTS;
-    // SAFETY: workers cannot read this thread's stack, so they get a copy with room for all.
+    let copy = begin_sharing(body.count);
+    // SAFETY: the copy has room for all arguments, and the workers meet both barriers.
     unsafe {
-        let copy = if is_large {
-            escaping::allocate(bytes).cast()
-        } else {
-            shared!([Argument; SHARED_ARGUMENTS]).cast::<Argument>()
-        };
-        for index in 0..count {
+        for index in 0..body.count {
             copy.add(index).write(body.arguments.add(index).read());
         }
-        arguments().set(copy);
         work().set(body.wrapper);
         team_region_size().set(size);
+        dispatch::init_region();
         meet();
         meet();
         team_region_size().set(1);
-        if is_large {
-            escaping::free(copy.cast());
+        if body.count > SHARED_ARGUMENTS {
+            end_sharing();
         }
     }
 }
@@ -80,6 +99,7 @@ pub fn next() -> (Work, bool) {
     let takes_part = work.is_some() && thread() < team_region_size().get();
     if takes_part {
         settings::inherit_from(main_thread());
+        dispatch::init_thread();
     }
     (work, takes_part)
 }
@@ -105,6 +125,7 @@ pub(super) unsafe fn serve() {
             };
             if takes_part {
                 wrapper(0, thread());
+                tasks::wait();
             }
             meet();
         }

@@ -102,6 +102,12 @@ impl<T: Integer, S: OnDevice> Atomic<T, S> {
         unsafe { &*at.cast() }
     }
 
+    /// The integer's address, for plain access while no other thread has any.
+    #[inline(always)]
+    pub const fn as_ptr(&self) -> *mut T {
+        self.value.get()
+    }
+
     /// Reads the value.
     #[inline(always)]
     pub fn load(&self, order: Ordering) -> T {

@@ -21,10 +21,14 @@ macro_rules! with_ordering {
 }
 
 mod atomic;
+#[cfg(feature = "openmp")]
+mod lock;
 pub mod scope;
 
 pub use atomic::{Atomic, Integer};
 pub use core::sync::atomic::Ordering;
+#[cfg(feature = "openmp")]
+pub(crate) use lock::Lock;
 
 use crate::arch::{self, markers};
 use scope::Scope;

@@ -114,6 +114,15 @@ impl Group {
             .then_some(fetched)
     }
 
+    /// The value of the lane `delta` above this one, if that is in the same run of `width` lanes,
+    /// and otherwise this lane's own. It is arbitrary if that lane is no member.
+    #[cfg(feature = "openmp")]
+    #[inline(always)]
+    pub(crate) fn shuffle_down_within<T: Pod>(self, value: T, delta: u32, width: u32) -> T {
+        let room = width.min(crate::mapping::warp_size()) - (lane_id() & width.wrapping_sub(1));
+        self.fetch_down(value, if delta < room { delta } else { 0 })
+    }
+
     /// The value of the lane whose number differs from this one's in the bits `flip`, if that is
     /// a member.
     #[inline(always)]

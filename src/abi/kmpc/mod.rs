@@ -3,3 +3,4 @@
 mod loops;
 mod reductions;
 mod regions;
+mod tasks;

@@ -2,8 +2,9 @@
 
 use crate::abi::Location;
 use crate::openmp::environment::{Kernel, Launch};
+use crate::openmp::locks::{self, CriticalName};
 use crate::openmp::outlined::{Argument, Outlined, Wrapper};
-use crate::openmp::{escaping, kernel, parallel, region, workers};
+use crate::openmp::{copyprivate, escaping, kernel, parallel, region, tasks, workers};
 use crate::sync::{Ordering, fence, scope::Device};
 use crate::warp::{Group, LaneMask};
 use crate::{arch, mapping};
@@ -33,8 +34,9 @@ export! { "__kmpc_";
         takes_part
     }
 
-    /// A worker keeps nothing from one region to the next.
-    fn kernel_end_parallel() {}
+    fn kernel_end_parallel() {
+        tasks::wait();
+    }
 
     fn get_shared_variables(arguments: *mut *mut Argument) {
         arguments.write(workers::shared_arguments());
@@ -49,7 +51,56 @@ export! { "__kmpc_";
     }
 
     fn barrier(_: Location, _: i32) {
+        tasks::wait();
         region::barrier();
+    }
+
+    /// Cancellation is off, as is the standard's default, so nothing is ever cancelled.
+    fn cancel_barrier(_: Location, _: i32) -> i32 {
+        tasks::wait();
+        region::barrier();
+        0
+    }
+
+    fn cancel(_: Location, _: i32, _kind: i32) -> i32 {
+        0
+    }
+
+    fn cancellationpoint(_: Location, _: i32, _kind: i32) -> i32 {
+        0
+    }
+
+    fn copyprivate(_: Location, _: i32, list_bytes: usize, list: copyprivate::List, copy: copyprivate::CopyFn, is_source: i32) {
+        tasks::wait();
+        copyprivate::broadcast(list, list_bytes / size_of::<*mut u8>(), copy, is_source != 0);
+    }
+
+    fn critical(_: Location, _: i32, name: *mut CriticalName) {
+        locks::enter_critical(name);
+    }
+
+    fn critical_with_hint(_: Location, _: i32, name: *mut CriticalName, _hint: u32) {
+        locks::enter_critical(name);
+    }
+
+    fn end_critical(_: Location, _: i32, name: *mut CriticalName) {
+        locks::leave_critical(name);
+    }
+
+    // A GPU's threads cannot be bound, and the host has already launched the teams.
+    fn push_proc_bind(_: Location, _: i32, _policy: i32) {}
+    fn push_num_teams(_: Location, _: i32, _teams: i32, _threads: i32) {}
+
+    fn parallel_spmd(_: Location, threads: i32, function: *const c_void, arguments: *mut Argument, count: usize) {
+        parallel::run((threads > 0).then_some(threads as u32), Outlined { function, wrapper: None, arguments, count });
+    }
+
+    fn begin_sharing_variables(arguments: *mut *mut Argument, count: usize) {
+        arguments.write(workers::begin_sharing(count));
+    }
+
+    fn end_sharing_variables() {
+        workers::end_sharing();
     }
 
     fn barrier_simple_spmd(_: Location, _: i32) {

@@ -1,3 +1,8 @@
 //! What `omp.h` declares.
 
+mod devices;
+mod locks;
+mod memory;
+mod places;
 mod regions;
+mod settings;

@@ -3,7 +3,7 @@
 use crate::function::{Builder, Regs};
 use crate::ir;
 use crate::memory::plain_places;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use gridrt_llvm::Value;
 use gridrt_llvm::sys::core::*;
 use gridrt_sim::program::address::Space;
@@ -25,10 +25,13 @@ impl<'m> Builder<'_, 'm> {
         if callee.is(LLVMIsAInlineAsm) {
             return self.assembly(&ir::assembly(callee), call, results);
         }
-        if callee.is(LLVMIsAFunction) && callee.is_declaration() {
+        // On AMD the runtime's `vprintf` talks to a thread of the host library, which we stand in for.
+        if callee.is(LLVMIsAFunction) && (callee.is_declaration() || callee.name() == "vprintf") {
             let name = callee.name();
             return match name.strip_prefix("llvm.") {
-                Some(name) => self.intrinsic(name, call),
+                Some(short) => self
+                    .intrinsic(short, call)
+                    .map_err(|why| anyhow!("{why}: `{name}`")),
                 None => self.external(&name, call),
             };
         }

@@ -16,6 +16,8 @@ impl<'m> Builder<'_, 'm> {
         let masked = Intrinsic::Masked;
         let intrinsic = match parts[..] {
             ["read", "ptx", "sreg", "warpsize"] => return Ok(self.number(32, 32)),
+            // Launches never overlap here.
+            ["read", "ptx", "sreg", "gridid"] => return Ok(self.number(1, 32)),
             ["read", "ptx", "sreg", ref register @ ..] => {
                 return self.read(call, special(register)?);
             }

@@ -44,7 +44,18 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         .filter(|f| symbols::is_exported(*f))
     {
         // A visible function can clash with the attributes that OpenMPOpt stamps on it.
-        function.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+        // What is not OpenMP's own gives way to a program's definition.
+        let is_own = ["__kmpc_", "omp"]
+            .iter()
+            .any(|prefix| function.name().starts_with(prefix));
+        function.set_linkage(
+            if is_own {
+                LLVMExternalLinkage
+            } else {
+                LLVMWeakAnyLinkage
+            },
+            LLVMHiddenVisibility,
+        );
         if !function.has_flag("noinline") {
             function.add_flag("alwaysinline");
         }

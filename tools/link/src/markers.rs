@@ -10,6 +10,8 @@ use std::ptr;
 
 /// The address space of team-shared memory, on both vendors.
 pub const SHARED_SPACE: u32 = 3;
+/// The symbol that a launch defines.
+pub const DYNAMIC_SHARED: &CStr = c"gridrt_dynamic_shared";
 const UNNAMED: *const c_char = c"".as_ptr();
 
 pub fn lower(module: &Module<'_>) -> Result<()> {
@@ -55,6 +57,10 @@ impl Lowering<'_> {
                     self.shared(&text(name)?, integer(size)?, integer(align)?)?,
                     ty,
                 ),
+                ("dynamic_shared", []) => LLVMConstAddrSpaceCast(self.dynamic_shared(), ty),
+                ("overridable", [constant]) => {
+                    LLVMBuildLoad2(self.builder, ty, constant.raw(), UNNAMED)
+                }
                 ("generic", []) => {
                     LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
                 }
@@ -94,6 +100,25 @@ impl Lowering<'_> {
                 LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage);
             }
             Ok(global)
+        }
+    }
+
+    /// The start of the shared memory whose size the launch gives: an external array of no length.
+    fn dynamic_shared(&self) -> LLVMValueRef {
+        let name = DYNAMIC_SHARED.as_ptr();
+        // SAFETY: the module is live, and LLVM copies the name.
+        unsafe {
+            let mut global = LLVMGetNamedGlobal(self.module.raw(), name);
+            if global.is_null() {
+                global = LLVMAddGlobalInAddressSpace(
+                    self.module.raw(),
+                    self.storage(0, 16),
+                    name,
+                    SHARED_SPACE,
+                );
+                LLVMSetAlignment(global, 16);
+            }
+            global
         }
     }
 

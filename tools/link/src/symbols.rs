@@ -66,6 +66,7 @@ pub fn check_defined(module: &Module<'_>, vendor: Vendor) -> Result<()> {
             symbol.is_declaration() && !is_llvms(*symbol) && !symbol.users().is_empty()
         })
         .map(Value::name)
+        .filter(|name| name.as_bytes() != crate::markers::DYNAMIC_SHARED.to_bytes())
         .filter(|name| !from_driver(name))
         .collect();
     ensure!(

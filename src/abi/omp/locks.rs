@@ -1,0 +1,62 @@
+//! Locks and events.
+
+use crate::openmp::{locks, tasks};
+use crate::sync::Lock;
+
+export! { "omp_";
+    fn init_lock(lock: *mut Lock) {
+        lock.write(Lock::new());
+    }
+
+    fn init_lock_with_hint(lock: *mut Lock, _hint: u32) {
+        lock.write(Lock::new());
+    }
+
+    fn destroy_lock(lock: &Lock) {
+        locks::destroy(lock);
+    }
+
+    fn set_lock(lock: &Lock) {
+        locks::set(lock);
+    }
+
+    fn unset_lock(lock: &Lock) {
+        locks::check_held(lock);
+        lock.unlock();
+    }
+
+    fn test_lock(lock: &Lock) -> i32 {
+        locks::test(lock).into()
+    }
+
+    fn init_nest_lock(lock: *mut Lock) {
+        lock.write(Lock::new());
+    }
+
+    fn init_nest_lock_with_hint(lock: *mut Lock, _hint: u32) {
+        lock.write(Lock::new());
+    }
+
+    fn destroy_nest_lock(lock: &Lock) {
+        locks::destroy(lock);
+    }
+
+    fn set_nest_lock(lock: &Lock) {
+        if locks::reenter(lock).is_none() {
+            locks::set(lock);
+        }
+    }
+
+    fn unset_nest_lock(lock: &Lock) {
+        locks::check_held(lock);
+        lock.leave();
+    }
+
+    fn test_nest_lock(lock: &Lock) -> u32 {
+        locks::reenter(lock).unwrap_or_else(|| locks::test(lock).into())
+    }
+
+    fn fulfill_event(event: usize) {
+        tasks::fulfil(core::ptr::with_exposed_provenance(event));
+    }
+}

@@ -1,0 +1,79 @@
+//! Allocators and memory spaces. A GPU's spaces are all the one heap.
+
+use crate::openmp::allocator::{self, Allocator, Trait};
+
+/// An `omp_memspace_handle_t`.
+type Space = usize;
+
+export! { "omp_";
+    fn alloc(size: usize, allocator: Allocator) -> *mut u8 {
+        allocator.allocate(size, 1)
+    }
+
+    fn aligned_alloc(align: usize, size: usize, allocator: Allocator) -> *mut u8 {
+        allocator.allocate(size, align)
+    }
+
+    fn calloc(count: usize, size: usize, allocator: Allocator) -> *mut u8 {
+        allocator.allocate_zeroed(count, size, 1)
+    }
+
+    fn aligned_calloc(align: usize, count: usize, size: usize, allocator: Allocator) -> *mut u8 {
+        allocator.allocate_zeroed(count, size, align)
+    }
+
+    fn realloc(block: *mut u8, size: usize, allocator: Allocator, _old_allocator: Allocator) -> *mut u8 {
+        allocator.reallocate(block, size)
+    }
+
+    fn free(block: *mut u8, _allocator: Allocator) {
+        allocator::free(block);
+    }
+
+    fn init_allocator(_: Space, count: u32, traits: *const Trait) -> Allocator {
+        Allocator::with_traits(if count == 0 { &[] } else { core::slice::from_raw_parts(traits, count as usize) })
+    }
+
+    /// A handle owns nothing.
+    fn destroy_allocator(_: Allocator) {}
+
+    fn get_default_allocator() -> Allocator {
+        Allocator::default()
+    }
+
+    fn set_default_allocator(allocator: Allocator) {
+        allocator.make_default();
+    }
+
+    fn get_device_memspace(device: i32, space: Space) -> Space {
+        if allocator::is_only_this_device(&[device]) { space } else { 0 }
+    }
+
+    fn get_devices_memspace(count: u32, devices: *const i32, space: Space) -> Space {
+        if allocator::is_only_this_device(core::slice::from_raw_parts(devices, count as usize)) { space } else { 0 }
+    }
+
+    fn get_device_allocator(device: i32, _: Space) -> Allocator {
+        Allocator::for_devices(&[device])
+    }
+
+    fn get_devices_allocator(count: u32, devices: *const i32, _: Space) -> Allocator {
+        Allocator::for_devices(core::slice::from_raw_parts(devices, count as usize))
+    }
+
+    fn get_memspace_num_resources(space: Space) -> i32 {
+        (space != 0).into()
+    }
+
+    fn get_submemspace(space: Space, count: i32, resources: *const i32) -> Space {
+        if count == 1 && *resources == 0 { space } else { 0 }
+    }
+
+    // The host cannot reach the heap, so these give the null handle.
+    fn get_device_and_host_memspace(_device: i32, _: Space) -> Space { 0 }
+    fn get_devices_and_host_memspace(_count: i32, _devices: *const i32, _: Space) -> Space { 0 }
+    fn get_devices_all_memspace(_: Space) -> Space { 0 }
+    fn get_device_and_host_allocator(_device: i32, _: Space) -> Allocator { Allocator::NULL }
+    fn get_devices_and_host_allocator(_count: i32, _devices: *const i32, _: Space) -> Allocator { Allocator::NULL }
+    fn get_devices_all_allocator(_: Space) -> Allocator { Allocator::NULL }
+}

@@ -1,0 +1,42 @@
+//! Affinity. A GPU's threads are not bound, and it has no places.
+
+use crate::openmp::affinity::{self, Text};
+use core::ffi::{CStr, c_char};
+
+#[inline(always)]
+unsafe fn bytes<'a>(text: *const c_char) -> &'a [u8] {
+    if text.is_null() {
+        b""
+    } else {
+        CStr::from_ptr(text).to_bytes()
+    }
+}
+
+export! { "omp_";
+    fn get_proc_bind() -> i32 { 0 }
+    fn get_num_places() -> i32 { 0 }
+    fn get_place_num() -> i32 { -1 }
+    fn get_place_num_procs(_place: i32) -> i32 { 0 }
+    fn get_place_proc_ids(_place: i32, _ids: *mut i32) {}
+    fn get_partition_num_places() -> i32 { 0 }
+    fn get_partition_place_nums(_places: *mut i32) {}
+}
+
+// `omp.h` renames these for C.
+export! { "ompc_";
+    fn set_affinity_format(format: *const c_char) {
+        affinity::store_format(bytes(format));
+    }
+
+    fn get_affinity_format(buffer: *mut c_char, size: usize) -> usize {
+        Text::new(buffer, size).copy(affinity::stored_format())
+    }
+
+    fn capture_affinity(buffer: *mut c_char, size: usize, format: *const c_char) -> usize {
+        Text::new(buffer, size).expand(bytes(format))
+    }
+
+    fn display_affinity(format: *const c_char) {
+        affinity::display(bytes(format));
+    }
+}

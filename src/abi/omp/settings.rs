@@ -1,0 +1,101 @@
+//! The settings of the current task.
+
+use crate::mapping::MAX_TEAM_SIZE;
+use crate::openmp::settings::{self, Flags};
+use crate::openmp::{messages, region};
+
+const MONOTONIC: u32 = 1 << 31;
+
+#[inline(always)]
+fn has(flag: Flags) -> i32 {
+    settings::get().flags.contains(flag).into()
+}
+
+export! { "omp_";
+    fn get_max_threads() -> u32 {
+        settings::get().threads().unwrap_or(region::thread_limit())
+    }
+
+    fn set_num_threads(threads: i32) {
+        settings::update(|settings| settings.threads = threads.clamp(1, MAX_TEAM_SIZE as i32) as u16);
+    }
+
+    fn get_schedule(kind: *mut u32, chunk: *mut u32) {
+        let (code, size) = settings::get().schedule();
+        kind.write(u32::from(code) | if has(Flags::MONOTONIC) != 0 { MONOTONIC } else { 0 });
+        chunk.write(size);
+    }
+
+    fn set_schedule(kind: u32, chunk: i32) {
+        settings::update(|settings| settings.set_schedule(kind & !MONOTONIC, kind & MONOTONIC != 0, chunk));
+    }
+
+    fn get_max_active_levels() -> i32 {
+        1 - has(Flags::SERIAL_ONLY)
+    }
+
+    fn set_max_active_levels(levels: i32) {
+        settings::update(|settings| settings.flags.set(Flags::SERIAL_ONLY, levels == 0));
+    }
+
+    fn get_supported_active_levels() -> i32 {
+        1
+    }
+
+    fn get_nested() -> i32 {
+        false.into()
+    }
+
+    fn set_nested(enabled: i32) {
+        if enabled != 0 {
+            settings::update(|settings| settings.flags.remove(Flags::SERIAL_ONLY));
+        }
+    }
+
+    // The number of threads is never adjusted, and the standard then has the setting stay off.
+    fn get_dynamic() -> i32 { false.into() }
+    fn set_dynamic(_enabled: i32) {}
+
+    fn get_default_device() -> i32 {
+        settings::get().default_device.into()
+    }
+
+    fn set_default_device(device: i32) {
+        settings::update(|settings| settings.default_device = device.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+    }
+
+    fn in_final() -> i32 {
+        has(Flags::FINAL_TASK)
+    }
+
+    fn in_explicit_task() -> i32 {
+        has(Flags::EXPLICIT_TASK)
+    }
+
+    fn get_max_task_priority() -> i32 {
+        0
+    }
+
+    fn get_cancellation() -> i32 {
+        false.into()
+    }
+
+    fn get_max_teams() -> u32 {
+        region::team_count()
+    }
+
+    fn get_teams_thread_limit() -> u32 {
+        region::thread_limit()
+    }
+
+    // The host has launched the teams by the time that device code runs.
+    fn set_num_teams(_teams: i32) {}
+    fn set_teams_thread_limit(_threads: i32) {}
+
+    fn display_env(_verbose: i32) {
+        let values = [get_max_threads(), region::thread_limit(), get_max_active_levels() as u32, region::team_count()];
+        let format = c"OPENMP DISPLAY ENVIRONMENT BEGIN\n  [device] OMP_NUM_THREADS='%u'\n  [device] OMP_THREAD_LIMIT='%u'\n  \
+            [device] OMP_MAX_ACTIVE_LEVELS='%u'\n  [device] OMP_NUM_TEAMS='%u'\nOPENMP DISPLAY ENVIRONMENT END\n";
+        messages::vprintf(format.as_ptr(), values.as_ptr().cast());
+    }
+}

@@ -1,0 +1,65 @@
+//! flang's loops, which the runtime runs from start to end through a function for the body.
+
+use super::partition::{Index, Sharer};
+
+/// Calls `body` with each of the chunks of `0..trips` that fall to `sharer` in turn, as its first
+/// iteration and its length.
+#[inline(always)]
+fn for_chunks<T: Index>(trips: T, number: T, count: T, chunk: T, mut body: impl FnMut(T, T)) {
+    let scaled = |factor: T| factor.checked_mul(&chunk).unwrap_or(T::max_value());
+    let (mut first, stride) = (scaled(number), scaled(count));
+    while first < trips {
+        body(first, chunk.min(trips - first));
+        first = first.saturating_add(stride);
+    }
+}
+
+/// Runs the iterations of `0..trips` that fall to `sharer`. A chunk of 0 means 1.
+#[inline(always)]
+pub fn run<T: Index>(trips: T, sharer: Sharer, chunk: T, body: impl Fn(T)) {
+    for_chunks(
+        trips,
+        sharer.number.into(),
+        sharer.count.into(),
+        chunk.max(T::one()),
+        |first, length| {
+            let mut offset = T::zero();
+            loop {
+                body(first + offset);
+                offset = offset + T::one();
+                if offset >= length {
+                    break;
+                }
+            }
+        },
+    );
+}
+
+/// Runs this thread's iterations of a `distribute parallel do`.
+#[inline(always)]
+pub fn run_composite<T: Index>(trips: T, team_chunk: T, thread_chunk: T, body: impl Fn(T)) {
+    let (team, thread) = (Sharer::team(), Sharer::thread());
+    let threads: T = thread.count.into();
+    if team_chunk.is_zero() && thread_chunk.is_zero() {
+        // A team's chunk has one iteration for each thread, so one loop does.
+        let before = |teams: u32| threads.checked_mul(&teams.into()).unwrap_or(T::max_value());
+        let number = before(team.number).saturating_add(thread.number.into());
+        return for_chunks(trips, number, before(team.count), T::one(), |index, _| {
+            body(index)
+        });
+    }
+    let team_chunk = if team_chunk.is_zero() {
+        thread_chunk.checked_mul(&threads).unwrap_or(trips)
+    } else {
+        team_chunk
+    };
+    for_chunks(
+        trips,
+        team.number.into(),
+        team.count.into(),
+        team_chunk,
+        |first, length| {
+            run(length, thread, thread_chunk, |offset| body(first + offset));
+        },
+    );
+}

@@ -1,0 +1,164 @@
+//! A lock in one word, which names its holder.
+//!
+//! Lockstep lanes cannot wait for each other, and a wave goes on only when all its lanes can. So
+//! there a wait for a lane of the same wave is refused, and a wave that wants several locks at once
+//! takes them in the order of their addresses, so that two waves cannot each hold what the other needs.
+
+use super::{Atomic, Ordering, scope::Device};
+use crate::arch::{self, INDEPENDENT_LANES};
+use crate::mapping::{self, MAX_TEAM_SIZE, warp_size};
+use crate::op;
+use crate::warp::Group;
+use core::cell::UnsafeCell;
+
+/// The bits that name the holder. Those above count how often it has taken the lock again.
+const HOLDER: u64 = (1 << 48) - 1;
+const REENTRY: u64 = HOLDER + 1;
+const LONGEST_BACKOFF: u32 = 1024;
+
+/// The holder is a lane of this wave, which cannot run until this one does.
+#[derive(Debug)]
+pub struct HeldInThisWave;
+
+/// All zeroes is unlocked.
+#[derive(Default)]
+#[repr(transparent)]
+pub struct Lock(UnsafeCell<u64>);
+
+// SAFETY: all access to shared locks is atomic.
+unsafe impl Sync for Lock {}
+
+/// A number, never 0, that no other running thread has.
+#[inline(always)]
+fn identity() -> u64 {
+    let launch = u64::from(arch::launch_id() % (1 << 15) + (1 << 15));
+    launch << 32
+        | u64::from(mapping::team_rank().wrapping_mul(MAX_TEAM_SIZE) + mapping::thread_rank())
+}
+
+impl Lock {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new(0))
+    }
+
+    /// The word as an atomic, unless it is on this thread's stack, where GPUs have none.
+    #[inline(always)]
+    fn atomic(&self) -> Option<&Atomic<u64, Device>> {
+        // SAFETY: the word lives as long as the lock.
+        (!arch::is_on_stack(self.0.get().cast())).then(|| unsafe { Atomic::from_ptr(self.0.get()) })
+    }
+
+    #[inline(always)]
+    fn load(&self) -> u64 {
+        // SAFETY: no other thread can reach this one's stack.
+        self.atomic().map_or_else(
+            || unsafe { *self.0.get() },
+            |word| word.load(Ordering::Relaxed),
+        )
+    }
+
+    #[inline(always)]
+    fn store(&self, value: u64) {
+        // SAFETY: no other thread can reach this one's stack.
+        self.atomic().map_or_else(
+            || unsafe { *self.0.get() = value },
+            |word| word.store(value, Ordering::Relaxed),
+        );
+    }
+
+    /// Takes the lock, or says whether the wait would be for this wave.
+    #[inline(always)]
+    pub fn try_lock(&self) -> Result<(), Option<HeldInThisWave>> {
+        let me = identity();
+        let found = match self.atomic() {
+            Some(word) => word.compare_exchange(0, me, Ordering::Acquire).map(drop),
+            None if self.load() == 0 => Ok(self.store(me)),
+            None => Err(self.load()),
+        };
+        found.map_err(|word| {
+            (!INDEPENDENT_LANES && (word & HOLDER) ^ me < warp_size().into())
+                .then_some(HeldInThisWave)
+        })
+    }
+
+    /// Waits for the lock.
+    #[inline]
+    pub fn lock(&self) -> Result<(), HeldInThisWave> {
+        let lockstep = (!INDEPENDENT_LANES).then(Group::here);
+        let address = self.0.get().addr();
+        let (mut is_held, mut backoff) = (false, 1);
+        loop {
+            if !is_held {
+                match self.try_lock() {
+                    Ok(()) => is_held = true,
+                    Err(Some(stuck)) => return Err(stuck),
+                    Err(None) => {}
+                }
+            }
+            let awaited = if is_held { usize::MAX } else { address };
+            let first_awaited = lockstep.map_or(awaited, |lanes| lanes.reduce(awaited, op::Min));
+            if first_awaited == usize::MAX {
+                return Ok(());
+            }
+            if is_held && address > first_awaited {
+                self.unlock();
+                is_held = false;
+            }
+            arch::pause_for(backoff);
+            backoff = LONGEST_BACKOFF.min(2 * backoff);
+        }
+    }
+
+    /// Gives up a lock that this thread holds.
+    #[inline(always)]
+    pub fn unlock(&self) {
+        super::fence::<Device>(Ordering::Release);
+        self.store(0);
+    }
+
+    /// Whether some thread holds it.
+    #[inline(always)]
+    pub fn is_locked(&self) -> bool {
+        self.load() != 0
+    }
+
+    /// Whether this thread holds it.
+    #[inline(always)]
+    pub fn is_mine(&self) -> bool {
+        self.load() & HOLDER == identity()
+    }
+
+    /// Takes a lock that this thread holds again. Returns how often it now holds it, unless that
+    /// would be too often.
+    #[inline(always)]
+    pub fn reenter(&self) -> Option<u32> {
+        let word = self.load().checked_add(REENTRY)?;
+        self.store(word);
+        Some((word / REENTRY) as u32 + 1)
+    }
+
+    /// Undoes one [`reenter`](Self::reenter), or else unlocks.
+    #[inline(always)]
+    pub fn leave(&self) {
+        match self.load().checked_sub(REENTRY) {
+            Some(word) => self.store(word),
+            None => self.unlock(),
+        }
+    }
+
+    /// Runs `work` under the lock. The lanes of a warp take turns, so any of them may call this.
+    #[inline(always)]
+    pub fn with<T: Default>(&self, mut work: impl FnMut() -> T) -> T {
+        let (lanes, mut result) = (Group::here(), T::default());
+        for turn in 0..lanes.size() {
+            if lanes.rank() == turn {
+                // It cannot be held in this wave: every holder lets go before its turn ends.
+                _ = self.lock();
+                result = work();
+                self.unlock();
+            }
+            lanes.sync();
+        }
+        result
+    }
+}
