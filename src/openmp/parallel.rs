@@ -85,16 +85,25 @@ unsafe fn run_from_one_thread(is_nested: bool, size: u32, body: Outlined) {
             team_level().set(team_level().get().wrapping_add_signed(levels.into()));
         }
     };
+    // Set for both arms below. Unless the main thread can get from this store to a load, OpenMPOpt
+    // concludes that workers cannot either, and folds `omp_get_thread_num` to 0.
+    let set_size = |size| {
+        if !is_nested && body.can_be_shared() {
+            team_region_size().set(size);
+        }
+    };
     add_level(1);
+    set_size(size);
     // SAFETY: a thread that is not nested is the main thread.
     unsafe {
         if !is_nested && size > 1 && body.can_be_shared() {
-            workers::run(size, body);
+            workers::run(body);
         } else {
             body.call();
             tasks::wait();
         }
     }
+    set_size(1);
     add_level(-1);
 }
 

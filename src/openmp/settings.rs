@@ -14,7 +14,7 @@ const AUTO: u8 = 4;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// `schedule(runtime)` has the monotonic modifier.
         const MONOTONIC = 1;
         /// The number of active levels is limited to 0.
@@ -37,6 +37,7 @@ pub struct Settings {
     pub schedule: u8,
     /// An `omp_allocator_handle_t`, or 0.
     pub default_allocator: u8,
+    /// Wide enough to leave no padding, which a task would copy out of shared memory unwritten.
     pub flags: Flags,
 }
 

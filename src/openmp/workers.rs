@@ -57,12 +57,12 @@ pub unsafe fn end_sharing() {
     }
 }
 
-/// Has the first `size` workers run a region.
+/// Has the first `team_region_size` workers run a region.
 ///
 /// # Safety
 /// This is the main thread, outside any region that workers run.
 #[inline(always)]
-pub(super) unsafe fn run(size: u32, body: Outlined) {
+pub(super) unsafe fn run(body: Outlined) {
     let copy = begin_sharing(body.count);
     // SAFETY: the copy has room for all arguments, and the workers meet both barriers.
     unsafe {
@@ -70,11 +70,9 @@ pub(super) unsafe fn run(size: u32, body: Outlined) {
             copy.add(index).write(body.arguments.add(index).read());
         }
         work().set(body.wrapper);
-        team_region_size().set(size);
         dispatch::init_region();
         meet();
         meet();
-        team_region_size().set(1);
         if body.count > SHARED_ARGUMENTS {
             end_sharing();
         }
