@@ -103,7 +103,7 @@ impl<'m> Builder<'_, 'm> {
     /// Decodes `llvm.read_register`, which is how older code reads the exec mask.
     pub fn amd_register(&mut self, call: Call<'_, 'm>) -> Result<Regs> {
         let name = call.args[0].to_string();
-        ensure!(name.contains("\"exec"), "an unknown register");
+        ensure!(name.contains("\"exec"), "the register `{name}`");
         if !name.contains("exec_hi") {
             return self.read(call, Special::ActiveMask);
         }

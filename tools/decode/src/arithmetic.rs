@@ -86,7 +86,10 @@ impl<'m> Builder<'_, 'm> {
                 self.convert(args[0], result, Number::Unsigned)
             }
             LLVMFPToSI | LLVMSIToFP => self.convert(args[0], result, Number::Signed),
-            LLVMBitCast => self.repack(args[0], result),
+            LLVMBitCast => {
+                let regs = self.regs(args[0])?;
+                self.repack(regs, self.type_of(args[0]), result)
+            }
             LLVMExtractValue => {
                 let part = member(self.type_of(args[0]), &ir::indices(instruction))?;
                 Ok(self.regs(args[0])?[part].to_vec())
@@ -122,7 +125,7 @@ impl<'m> Builder<'_, 'm> {
                     .copied()
                     .collect())
             }
-            _ => bail!("an unknown instruction"),
+            _ => bail!("the instruction `{}`", instruction.to_string().trim()),
         }
     }
 
@@ -289,13 +292,11 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// Deals a value's bits out to the scalars of another type.
-    fn repack(&mut self, value: Value<'m>, to: Type<'m>) -> Result<Regs> {
-        let sources: Vec<_> = self
-            .type_of(value)
-            .scalars()?
-            .into_iter()
-            .zip(self.regs(value)?)
-            .collect();
+    pub fn repack(&mut self, regs: Regs, from: Type<'m>, to: Type<'m>) -> Result<Regs> {
+        if from.is(to) {
+            return Ok(regs);
+        }
+        let sources: Vec<_> = from.scalars()?.into_iter().zip(regs).collect();
         let mut results = Vec::new();
         for target in to.scalars()? {
             let mut pieces = Vec::new();

@@ -59,7 +59,7 @@ impl<'m> Builder<'_, 'm> {
         // Empty assembly only hides values from the optimiser: its outputs are its inputs.
         ensure!(
             text.is_empty() && results <= inputs.len(),
-            "inline assembly"
+            "the inline assembly `{text}`"
         );
         Ok(inputs[..results].to_vec())
     }

@@ -3,7 +3,7 @@
 use crate::types::Type;
 use crate::unit::Unit;
 use crate::{ir, order};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gridrt_llvm::Value;
 use gridrt_llvm::sys::{LLVMOpcode::*, core::*};
 use gridrt_sim::program::{Edge, Function, Op, Reg};
@@ -37,9 +37,13 @@ impl<'u, 'm> Builder<'u, 'm> {
             blocks: HashMap::new(),
         };
         let mut parameters = Vec::new();
-        builder.attempt(function.name(), |builder| {
+        builder.attempt(|builder| {
             parameters = builder.receive(function)?;
-            anyhow::ensure!(!function.is_declaration(), "the undefined function");
+            let name = function.name();
+            ensure!(
+                !function.is_declaration(),
+                "the undefined function `{name}`"
+            );
             builder.body(function);
             Ok(())
         });
@@ -54,14 +58,12 @@ impl<'u, 'm> Builder<'u, 'm> {
     }
 
     /// Runs `work`. If that fails, its code is replaced by an instruction that says why.
-    fn attempt(&mut self, source: impl ToString, work: impl FnOnce(&mut Self) -> Result<()>) {
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
         let start = self.unit.program.code.len();
         if let Err(problem) = work(self) {
             self.unit.program.code.truncate(start);
             self.unit.program.code_lines.truncate(start);
-            self.emit(Op::Unsupported(
-                format!("{problem}: `{}`", source.to_string().trim()).into(),
-            ));
+            self.emit(Op::Unsupported(problem.to_string().into()));
         }
     }
 
@@ -98,7 +100,7 @@ impl<'u, 'm> Builder<'u, 'm> {
             starts.push(self.unit.program.code.len() as u32);
             for instruction in ir::instructions(block) {
                 self.line = self.unit.lines.of(instruction);
-                self.attempt(instruction, |builder| {
+                self.attempt(|builder| {
                     let result = builder.instruction(block, instruction)?;
                     builder.values.insert(instruction, result);
                     Ok(())

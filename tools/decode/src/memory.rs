@@ -79,7 +79,7 @@ fn update(instruction: Value<'_>, operand: Type<'_>) -> Result<Update> {
         LLVMAtomicRMWBinOpFMin => return library("fmin"),
         LLVMAtomicRMWBinOpFMaximum => return library("maximum"),
         LLVMAtomicRMWBinOpFMinimum => return library("minimum"),
-        _ => bail!("an unknown atomic operation"),
+        _ => bail!("the instruction `{}`", instruction.to_string().trim()),
     }))
 }
 
@@ -134,10 +134,11 @@ impl<'m> Builder<'_, 'm> {
             LLVMLoad => {
                 let places =
                     self.places(instruction, args[0], result, access_order(instruction))?;
-                Ok(places
+                let loads = places
                     .into_iter()
-                    .map(|place| self.define(|to| Op::Load { to, place }))
-                    .collect())
+                    .map(|place| self.define(|to| Op::Load { to, place }));
+                let loaded = loads.collect();
+                self.repack(loaded, result.in_memory(), result)
             }
             LLVMStore => {
                 let places = self.places(
@@ -230,7 +231,12 @@ impl<'m> Builder<'_, 'm> {
     }
 
     pub fn store(&mut self, value: Value<'m>, places: Vec<Place>) -> Result<Regs> {
-        for (value, place) in self.regs(value)?.into_iter().zip(places) {
+        let (regs, held) = (self.regs(value)?, self.type_of(value));
+        for (value, place) in self
+            .repack(regs, held, held.in_memory())?
+            .into_iter()
+            .zip(places)
+        {
             self.emit(Op::Store { value, place });
         }
         Ok(Vec::new())
@@ -279,7 +285,8 @@ pub fn plain_places(pointer: Pointer, start: u64, held: Type<'_>) -> Result<Vec<
         align: 1,
         order: Order::default(),
     };
-    held.scalars()?
+    held.in_memory()
+        .scalars()?
         .into_iter()
         .map(|scalar| scalar.bytes().map(place))
         .collect()

@@ -154,6 +154,10 @@ impl<'m> Type<'m> {
         }
     }
 
+    pub fn is(self, other: Self) -> bool {
+        self.raw == other.raw
+    }
+
     fn measure<T: Default>(
         self,
         how: unsafe extern "C" fn(LLVMTargetDataRef, LLVMTypeRef) -> T,
@@ -235,6 +239,16 @@ impl<'m> Type<'m> {
                 .collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The type that it is loaded and stored as. A vector of bits is one integer.
+    pub fn in_memory(self) -> Self {
+        if self.length() == 1 || self.element().bits().is_multiple_of(8) {
+            return self;
+        }
+        // SAFETY: the type is live, and its context owns the result.
+        let raw = unsafe { LLVMIntTypeInContext(LLVMGetTypeContext(self.raw), self.bits()) };
+        Self { raw, ..self }
     }
 
     pub fn scalars(self) -> Result<Vec<Scalar>> {

@@ -111,7 +111,13 @@ impl Target {
     fn new(module: &[u8]) -> Result<Self> {
         let gpu =
             env::var("GRIDRT_SIM_GPU").context("GRIDRT_SIM_GPU must name the GPU to simulate")?;
-        let (gpu, options): (Gpu, _) = (gpu.parse()?, Options::from_env()?);
+        let (gpu, options): (Gpu, _) = (
+            gpu.parse()?,
+            Options {
+                allow_repeated_stores: true,
+                ..Options::from_env()?
+            },
+        );
         let resident_warps = u64::from(options.resident_teams * 1024 / gpu.warp_size());
         let mut device = Device::new(
             gridrt_decode::decode(Context::default().parse(module)?, gpu)?,

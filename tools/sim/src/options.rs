@@ -12,6 +12,9 @@ pub struct Options {
     pub checks: bool,
     /// Whether a race is printed as a warning and lets the kernel go on.
     pub races_are_warnings: bool,
+    /// Whether threads of one team may, with one instruction, store the same value to one place.
+    /// clang's code for `lastprivate` does; `docs/simulator.md` shows it.
+    pub allow_repeated_stores: bool,
     /// Whether the user wants each launch's [`Counts`](crate::Counts) shown. The caller prints them.
     pub show_counts: bool,
     /// How many teams run at once. The next one starts when one of those ends.
@@ -28,6 +31,7 @@ impl Default for Options {
             seed: 0,
             checks: true,
             races_are_warnings: false,
+            allow_repeated_stores: false,
             show_counts: false,
             resident_teams: 8,
             stack_bytes: 16 << 10,

@@ -1,6 +1,6 @@
 //! Ordinary C gives the same results as on the host.
 
-use crate::{GPUS, clang, compile, load, run, seeded};
+use crate::{GPUS, clang, compile, decode, load, run, seeded};
 use gridrt_sim::Launch;
 use std::process::Command;
 
@@ -21,6 +21,22 @@ fn agrees_with_the_host() {
             );
         }
     }
+}
+
+#[test]
+fn vectors_of_bits_are_packed_in_memory() {
+    let text = "define void @k(ptr %out) {
+                  store i32 6, ptr %out
+                  %bits = load <32 x i1>, ptr %out
+                  %more = insertelement <32 x i1> %bits, i1 true, i32 16
+                  store <32 x i1> %more, ptr %out
+                  ret void
+                }";
+    let program = decode(text.as_bytes(), GPUS[0].parse().unwrap());
+    assert_eq!(
+        run(&program, "k", Launch::linear(1, 1), seeded(0)).unwrap()[0],
+        0x1_0006
+    );
 }
 
 #[test]

@@ -52,6 +52,27 @@ fn a_long_wait_is_not_a_deadlock() {
 }
 
 #[test]
+fn a_computation_that_reads_a_flag_is_not_a_deadlock() {
+    let words = run(&PROGRAMS[0], "cancellable", Launch::linear(1, 1), seeded(0));
+    assert_ne!(words.unwrap()[1], 0);
+}
+
+#[test]
+fn only_equal_stores_within_a_team_can_be_allowed() {
+    let passes = |kernel, teams, allow_repeated_stores| {
+        let options = Options {
+            allow_repeated_stores,
+            ..Options::default()
+        };
+        run(&PROGRAMS[0], kernel, Launch::linear(teams, 2), options).is_ok()
+    };
+    assert!(passes("repeated_store", 1, true));
+    assert!(!passes("repeated_store", 1, false));
+    assert!(!passes("repeated_store", 2, true));
+    assert!(!passes("racy", 1, true));
+}
+
+#[test]
 fn the_seed_decides_the_schedule() {
     let order = |seed| {
         run(

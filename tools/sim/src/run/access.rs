@@ -187,6 +187,7 @@ impl Step<'_, '_> {
             region.set_doubt(span.clone(), doubt);
             change(region, span)
         })?;
+        self.wrote_same = !changed;
         self.grid.progress += u64::from(changed && window != address::PRIVATE);
         Ok(())
     }

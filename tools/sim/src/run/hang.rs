@@ -1,13 +1,15 @@
 //! Recognises spin loops, and explains a launch that does not end.
 
+use super::registers::Registers;
 use super::report::{backtrace, numbered, threads};
 use super::step::{Flow, Step};
 use super::team::Team;
-use super::warp::{State, Strand, Warp};
+use super::warp::{Polling, Sample, State, Strand, Warp};
 use super::{Grid, lanes};
-use crate::program::address;
+use crate::program::{Reg, address};
 use crate::{Fault, FaultKind};
-use std::time::Duration;
+use rustc_hash::FxHasher;
+use std::{hash::Hasher, time::Duration};
 
 /// A strand gives way after this many fruitless reads, or this many of any kind.
 const REPEATS_TO_YIELD: u32 = 2;
@@ -28,23 +30,75 @@ impl Step<'_, '_> {
         if std::mem::replace(&mut self.warp.polled_since, progress) != progress {
             self.warp.polled.clear();
         }
-        let repeated = !self.warp.polled.insert(at) && polling.progress == progress;
-        polling.repeats = if repeated {
-            polling.repeats.saturating_add(1)
+        if !self.warp.polled.insert(at) && polling.progress == progress {
+            polling.repeats = polling.repeats.saturating_add(1);
         } else {
-            0
-        };
-        polling.progress = progress;
+            *polling = Polling {
+                reads: polling.reads,
+                progress,
+                ..Polling::default()
+            };
+        }
         polling.reads += 1;
+        if polling.repeats >= REPEATS_WHEN_STUCK && !polling.cycles {
+            self.look_for_cycle(at);
+        }
+        let polling = &self.strand.polling;
         match polling.repeats >= REPEATS_TO_YIELD || polling.reads >= READS_TO_YIELD {
             true => Flow::Yield,
             false => Flow::Next,
         }
     }
+
+    /// Tells a spin loop from a computation that happens to read a flag. Samples get rarer as the
+    /// loop goes on, since they are costly.
+    fn look_for_cycle(&mut self, at: u64) {
+        let (mut polling, read) = (self.strand.polling, (self.strand.frame.pc, at));
+        if polling.repeats.is_power_of_two() {
+            polling.pauses = false;
+            polling.sample = Sample {
+                read,
+                state_hash: self.state_hash(),
+                comparisons_left: 4,
+            };
+        } else if polling.sample.comparisons_left > 0 && polling.sample.read == read {
+            polling.sample.comparisons_left -= 1;
+            polling.cycles = polling.sample.state_hash == self.state_hash();
+        }
+        self.strand.polling = polling;
+    }
+
+    /// Covers the registers and stacks of the running lanes.
+    fn state_hash(&self) -> u64 {
+        let (mut hasher, frame) = (FxHasher::default(), self.strand.frame);
+        let registers = Registers {
+            base: 0,
+            ..self.registers()
+        };
+        for lane in lanes(self.strand.mask) {
+            for row in 0..frame.base + frame.registers {
+                hasher.write_u64(registers.bits(Reg::local(row), lane));
+            }
+            hasher.write(&self.warp.lanes[lane].stack.bytes);
+        }
+        hasher.finish()
+    }
 }
 
-fn has_repeated(grid: &Grid<'_>, strand: &Strand, times: u32) -> bool {
-    strand.polling.progress == grid.progress && strand.polling.repeats >= times
+/// Whether a strand keeps reading what has not changed.
+fn polls(grid: &Grid<'_>, strand: &Strand) -> bool {
+    strand.polling.progress == grid.progress && strand.polling.repeats >= REPEATS_TO_YIELD
+}
+
+/// Whether it has done so for long, and either gets nowhere or shows that it is waiting.
+fn is_stuck(grid: &Grid<'_>, strand: &Strand) -> bool {
+    let Polling {
+        repeats,
+        pauses,
+        cycles,
+        ..
+    } = strand.polling;
+    polls(grid, strand) && repeats >= REPEATS_WHEN_STUCK && (pauses || cycles)
 }
 
 /// The strand of a wave that has the exec mask.
@@ -54,9 +108,9 @@ fn leader(warp: &Warp) -> Option<&Strand> {
         .min_by(|a, b| a.position().cmp(b.position()))
 }
 
-/// Whether all of a warp that can run has made at least `times` fruitless reads.
-fn spins(grid: &Grid<'_>, warp: &Warp, times: u32) -> bool {
-    let idle = |strand: &Strand| strand.is_waiting() || has_repeated(grid, strand, times);
+/// Whether all of a warp that can run passes a test.
+fn all_running(grid: &Grid<'_>, warp: &Warp, test: fn(&Grid<'_>, &Strand) -> bool) -> bool {
+    let idle = |strand: &Strand| strand.is_waiting() || test(grid, strand);
     match grid.lockstep {
         true => leader(warp).is_none_or(idle),
         false => warp.strands.iter().all(idle),
@@ -69,7 +123,7 @@ pub(super) fn choose(grid: &mut Grid<'_>, teams: &[Team], ready: &[(usize, usize
     for _ in 0..16 {
         choice = grid.random.usize(..ready.len());
         let (slot, warp) = ready[choice];
-        if !spins(grid, &teams[slot].warps[warp], REPEATS_TO_YIELD) {
+        if !all_running(grid, &teams[slot].warps[warp], polls) {
             break;
         }
     }
@@ -93,7 +147,7 @@ impl Watch {
             *self = Self { progress, work };
         }
         let mut warps = teams.iter().flat_map(|team| &team.warps);
-        work - self.work > IDLE_WORK && warps.all(|warp| spins(grid, warp, REPEATS_WHEN_STUCK))
+        work - self.work > IDLE_WORK && warps.all(|warp| all_running(grid, warp, is_stuck))
     }
 }
 
@@ -109,7 +163,7 @@ fn activity(grid: &Grid<'_>, warp: &Warp, strand: &Strand) -> String {
         _ if grid.lockstep && leader(warp).is_some_and(|l| l.position().ne(strand.position())) => {
             "masked off until the rest of the wave gets here".into()
         }
-        _ if has_repeated(grid, strand, REPEATS_TO_YIELD) => "spinning".into(),
+        _ if polls(grid, strand) => "spinning".into(),
         _ => "running".into(),
     }
 }

@@ -20,6 +20,7 @@ impl Step<'_, '_> {
         to: Reg,
         args: &[Reg],
     ) -> Result<Flow, Fault> {
+        self.strand.polling.pauses |= matches!(intrinsic, Intrinsic::Read(Special::Clock(_)));
         let registers = self.registers();
         match intrinsic {
             Intrinsic::Read(special) => {
@@ -35,7 +36,9 @@ impl Step<'_, '_> {
                 registers.map(to, [args[0], args[1], args[2]], nvidia::permute_bytes)
             }
             Intrinsic::Sleep(unit) => {
-                *self.grid.time += self.largest(args[0]) * u64::from(unit);
+                let nanoseconds = self.largest(args[0]) * u64::from(unit);
+                *self.grid.time += nanoseconds;
+                self.strand.polling.pauses |= nanoseconds > 0;
                 return Ok(Flow::Yield);
             }
             Intrinsic::Exit => {

@@ -90,6 +90,12 @@ impl Step<'_, '_> {
         new: &Access,
         old: &Access,
     ) -> Result<(), Fault> {
+        let repeats =
+            new.writes && self.wrote_same && old.pc == new.pc && old.writes && { old.thread.team }
+                == self.team.number;
+        if repeats && self.grid.options.allow_repeated_stores {
+            return Ok(());
+        }
         let warns = self.grid.options.races_are_warnings;
         if warns
             && !self

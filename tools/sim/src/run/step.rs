@@ -25,6 +25,8 @@ pub struct Step<'s, 'g> {
     pub team: &'s mut Shared,
     pub warp: &'s mut Warp,
     pub strand: Strand,
+    /// Whether the latest write left memory as it was.
+    pub wrote_same: bool,
 }
 
 /// Runs a warp for up to `budget` instructions.
@@ -42,6 +44,7 @@ pub(super) fn take_turn(
             team,
             warp,
             strand,
+            wrote_same: false,
         };
         step.run(&mut budget)?;
         let strand = step.strand;

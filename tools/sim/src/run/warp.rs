@@ -53,6 +53,20 @@ pub struct Polling {
     pub repeats: u32,
     /// The launch's progress count at the last read.
     pub progress: u64,
+    /// Whether it has lately slept or read a clock.
+    pub pauses: bool,
+    /// Whether it has come back to the very state that it was in.
+    pub cycles: bool,
+    pub sample: Sample,
+}
+
+/// A strand's state at one atomic read.
+#[derive(Clone, Copy, Default)]
+pub struct Sample {
+    /// The instruction and the address.
+    pub read: (u32, u64),
+    pub state_hash: u64,
+    pub comparisons_left: u8,
 }
 
 /// Lanes that run together.

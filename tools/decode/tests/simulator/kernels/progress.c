@@ -27,11 +27,20 @@ KERNEL(slow_producer) {
   while (!LOAD(out)) {}
 }
 
+// The loop reads a flag that never changes, but it is not waiting for it.
+KERNEL(cancellable) {
+  unsigned x = 1;
+  for (int i = 0; i < 600000 && !LOAD(out); i++) x = x * x + i;
+  out[1] = x | 1;
+}
+
 KERNEL(endless) {
   for (;;) ADD(out, 1);
 }
 
 KERNEL(racy) { out[0] = THREAD; }
+
+KERNEL(repeated_store) { out[0] = 5; }
 
 KERNEL(two_barriers) {
   team_sync();
