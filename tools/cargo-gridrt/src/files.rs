@@ -42,6 +42,17 @@ pub fn update(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Like [`update`], for a file that must be executable.
+pub fn update_script(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    create(path, |file| {
+        file.set_permissions(Permissions::from_mode(0o755))?;
+        Ok(file.write_all(bytes)?)
+    })
+}
+
 pub fn modified(path: &Path) -> Result<SystemTime> {
     let time = fs::metadata(path).and_then(|metadata| metadata.modified());
     time.with_context(|| format!("cannot read {}", path.display()))

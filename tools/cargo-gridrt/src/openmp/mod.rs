@@ -1,10 +1,13 @@
-//! `cargo gridrt openmp`: gridrt as clang's device runtime.
+//! `cargo gridrt openmp`: gridrt as the device runtime of clang and flang.
 
-mod clang;
+mod compiler;
+mod config;
+mod driver;
 mod runtime;
 mod simulate;
+mod toolkits;
 
-pub use clang::Clang;
+pub use compiler::Compiler;
 
 use crate::{GpuChoice, process};
 use anyhow::Result;
@@ -19,7 +22,7 @@ use std::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write the runtime for both vendors, and a clang.cfg that selects it
+    /// Write the runtime for both vendors, and the files that make clang and flang select it
     Build {
         /// The folder to write to
         #[arg(long, value_name = "DIR")]
@@ -35,11 +38,11 @@ pub struct Run {
     gpu: GpuChoice,
     #[command(flatten)]
     pub settings: Settings,
-    /// The program's C or C++ sources
+    /// The program's C, C++ or Fortran sources
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Flags for clang, after the default -O2
-    #[arg(last = true, value_name = "CLANG FLAGS")]
+    /// Flags for clang or flang, after the default -O2
+    #[arg(last = true, value_name = "COMPILER FLAGS")]
     flags: Vec<OsString>,
 }
 
@@ -47,8 +50,9 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Build { out } => {
-                let config = runtime::install(&out, &Vendor::ALL)?;
-                println!("{}", config.display());
+                for config in runtime::install(&out, &Vendor::ALL)? {
+                    println!("{}", config.display());
+                }
                 Ok(ExitCode::SUCCESS)
             }
             Self::Run(run) => run.run(),
@@ -59,14 +63,14 @@ impl Command {
 impl Run {
     fn run(self) -> Result<ExitCode> {
         let gpu = self.gpu.get();
-        let clang = Clang::with_runtime(gpu)?;
+        let compiler = Compiler::with_runtime(gpu)?;
         let folder = tempfile::tempdir()?;
         let placement = Placement::choose_for_openmp(gpu)?;
         let mut program = if let Placement::Simulator { .. } = placement {
-            simulate::build(&clang, gpu, &self.files, &self.flags, folder.path())?
+            simulate::build(&compiler, gpu, &self.files, &self.flags, folder.path())?
         } else {
             let program = folder.path().join("program");
-            clang.build(&self.files, &self.flags, &program)?;
+            compiler.build(&self.files, &self.flags, &program)?;
             Process::new(program)
         };
         eprintln!("{placement}");

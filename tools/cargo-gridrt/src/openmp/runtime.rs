@@ -1,15 +1,16 @@
-//! Builds the runtime's libraries, and the configuration that makes clang use them.
+//! Builds the runtime's libraries.
 
-use super::clang;
+use super::config;
 use crate::{files, project::Project};
 use anyhow::{Context, Result};
 use cargo_metadata::CrateType;
 use gridrt_gpu::Vendor;
 use std::path::{Path, PathBuf};
 
-/// Writes the libraries of `vendors` and `clang.cfg` to `folder`, and gives the path of that file.
-pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<PathBuf> {
-    let text = configuration()?;
+/// Writes the libraries of `vendors` and the configuration files to `folder`, and gives the paths
+/// of those files.
+pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
+    let configs = config::install(folder)?;
     let project = Project::of_gridrt("gridrt")?.release();
     for &vendor in vendors {
         let bitcode_name = match vendor {
@@ -21,9 +22,7 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<PathBuf> {
         files::update(&folder.join(bitcode_name), &files::read(&bitcode)?)?;
         files::update(&folder.join("libompdevice.a"), &files::read(&archive)?)?;
     }
-    let config = folder.join("clang.cfg");
-    files::update(&config, text.as_bytes())?;
-    Ok(config)
+    Ok(configs)
 }
 
 /// The paths of an up-to-date bitcode library and archive.
@@ -48,33 +47,4 @@ fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 2]> {
         files::write(&archive, &library.archive)
     })?;
     Ok([bitcode, archive])
-}
-
-/// clang replaces `<CFGDIR>` after it has split the words, so the folder may be moved anywhere.
-fn configuration() -> Result<String> {
-    let mut lines = vec![
-        "# Makes clang link gridrt as the OpenMP device runtime.".to_owned(),
-        "-foffload-lto".to_owned(),
-    ];
-    for triple in Vendor::ALL.map(Vendor::triple) {
-        lines.push(format!("-Xoffload-linker-{triple} -L<CFGDIR>/{triple}"));
-    }
-    lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());
-    let nvidia = Vendor::Nvidia.triple();
-    lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
-    if let Some(cuda) = clang::cuda_tools()? {
-        let cuda = cuda.to_str().context("the CUDA tools' path is not UTF-8")?;
-        lines.push(quoted(&format!("--cuda-path={cuda}")));
-    }
-    if !clang::finds_rocm() {
-        lines.push(
-            "# ROCm's maths library was not found. Remove this line once it is installed.".into(),
-        );
-        lines.push("-Xarch_amdgcn -nogpulib".to_owned());
-    }
-    Ok(lines.join("\n") + "\n")
-}
-
-fn quoted(word: &str) -> String {
-    format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\""))
 }

@@ -1,6 +1,6 @@
 //! Builds OpenMP programs whose target regions run on the simulator.
 
-use super::Clang;
+use super::{Compiler, driver::Driver};
 use crate::{process, project::Project};
 use anyhow::{Context, Result};
 use cargo_metadata::CrateType;
@@ -17,7 +17,7 @@ use std::{
 /// The device link stops at optimised bitcode, so it needs none of the vendor's tools or
 /// libraries. A stand-in for libomptarget then interprets that bitcode.
 pub fn build(
-    clang: &Clang,
+    compiler: &Compiler,
     gpu: Gpu,
     sources: &[PathBuf],
     flags: &[OsString],
@@ -28,17 +28,28 @@ pub fn build(
     let mut ours: Vec<OsString> = vec!["-gline-tables-only".into(), "-L".into(), folder.into()];
     ours.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
     ours.push(folder.into());
-    let mut command = clang.command(sources, &[&ours, flags].concat())?;
+    let program = folder.join("program");
+    let mut command = compiler.command(sources, &[&ours, flags].concat(), &program)?;
     // The simulator has its own maths functions. `-nogpulib` also drops the runtime.
     command.args(["-nogpulib", "-Xoffload-linker", "-lompdevice"]);
-    command.args(["-foffload-lto", "-Xoffload-linker", "--lto-emit-llvm"]);
+    command.args(["-Xoffload-linker", "--lto-emit-llvm"]);
+    // flang rejects clang's flags below, and its configuration already has their effect.
+    let is_clang = Driver::of(sources)? != Driver::Flang;
+    command.args(is_clang.then_some("-foffload-lto"));
+    if gpu.vendor() == Vendor::Amd {
+        // Keeps its name and parameters, by which the simulator knows it.
+        command.args(["-Xoffload-linker", "--undefined=vprintf"]);
+        // Otherwise LLVM merges the shared variables, which hides their names and bounds.
+        let option = "--plugin-opt=-amdgpu-enable-lower-module-lds=false";
+        command.args(["-Xoffload-linker", option]);
+    }
     if gpu.vendor() == Vendor::Nvidia {
         // With no CUDA tools, clang assumes a PTX too old for any of our GPUs.
         let feature = "--cuda-feature=+ptx90";
-        command.args([feature, &format!("-Wl,--device-compiler={feature}")]);
+        command.args(is_clang.then_some(feature));
+        command.arg(format!("-Wl,--device-compiler={feature}"));
     }
-    let program = folder.join("program");
-    process::run(command.arg("-o").arg(&program))?;
+    process::run(&mut command)?;
     let mut program = Command::new(program);
     program.env("GRIDRT_SIM_GPU", gpu.name());
     Ok(program)

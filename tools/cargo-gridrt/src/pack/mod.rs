@@ -6,7 +6,7 @@ mod libraries;
 use crate::{
     GpuChoice, files, images,
     kernels::Selection,
-    openmp::Clang,
+    openmp::Compiler,
     process,
     project::{CargoOptions, Kind, Project, Target},
 };
@@ -36,14 +36,14 @@ pub struct Pack {
     /// Pack no Rust tests or programs
     #[arg(long)]
     no_rust: bool,
-    /// C or C++ files, each an OpenMP program to build against gridrt
+    /// C, C++ or Fortran files, each an OpenMP program to build against gridrt
     #[arg(long, value_name = "FILE", num_args = 1..)]
     openmp: Vec<PathBuf>,
     /// OpenMP programs that are built already
     #[arg(long, value_name = "FILE", num_args = 1..)]
     prebuilt: Vec<PathBuf>,
-    /// Flags for clang, after the default -O2
-    #[arg(last = true, value_name = "CLANG FLAGS")]
+    /// Flags for clang or flang, after the default -O2
+    #[arg(last = true, value_name = "COMPILER FLAGS")]
     flags: Vec<OsString>,
     #[command(flatten)]
     cargo: CargoOptions,
@@ -85,10 +85,10 @@ impl Pack {
         };
         let mut members = Vec::new();
         if !self.openmp.is_empty() {
-            let clang = Clang::with_runtime(gpu)?;
+            let compiler = Compiler::with_runtime(gpu)?;
             let build = |(index, source): (usize, &PathBuf)| {
                 let path = staging.join(index.to_string());
-                clang.build(std::slice::from_ref(source), &self.flags, &path)?;
+                compiler.build(std::slice::from_ref(source), &self.flags, &path)?;
                 Ok(Member::new(name(source.file_stem())?, path))
             };
             members = (self.openmp.par_iter().enumerate().map(build)).collect::<Result<_>>()?;

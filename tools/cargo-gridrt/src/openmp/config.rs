@@ -1,0 +1,108 @@
+//! The configuration files that make clang and flang link gridrt.
+//!
+//! A driver replaces `<CFGDIR>` after it has split the words, so the folder may be moved anywhere.
+
+use super::{driver::Driver, toolkits};
+use crate::files;
+use anyhow::{Context, Result};
+use gridrt_gpu::Vendor;
+use std::path::{Path, PathBuf};
+
+/// Scripts that flang runs in place of its own steps, chiefly so that NVIDIA code is linked with LTO.
+///
+/// flang has no flag for that. Nor can it take the runtime as a bitcode library, as clang does:
+/// `-mlink-builtin-bitcode` also reaches the host's compile, whose OpenMP calls it would replace.
+const FLANG_STEPS: [(&str, &[u8]); 2] = [
+    ("flang-steps/flang", include_bytes!("flang-steps/flang")),
+    ("flang-steps/ptxas", include_bytes!("flang-steps/ptxas")),
+];
+const USE_FLANG_STEPS: &str = "-B<CFGDIR>/flang-steps";
+
+const NO_ROCM: &str =
+    "# ROCm's maths library was not found. Remove this line once it is installed.";
+
+/// What every file ends with.
+const DEVICE_LINK: &str = "\
+# The runtime and the regions' bodies are inlined first, so that its state folds away and the
+# stack's size is known at every -O level. Code compiled with -O0 stays as it is.
+-Xoffload-linker --lto-newpm-passes=openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,lto<O3>
+";
+
+/// Writes the files to `folder`, and gives their paths.
+pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
+    let cuda = toolkits::cuda_tools()?;
+    let cuda = (cuda.as_deref())
+        .map(|path| path.to_str().context("the CUDA tools' path is not UTF-8"))
+        .transpose()?;
+    let has_rocm = toolkits::finds_rocm();
+    for (name, script) in FLANG_STEPS {
+        files::update_script(&folder.join(name), script)?;
+    }
+    let write = |(name, lines): (&str, Vec<String>)| {
+        let path = folder.join(name);
+        files::update(&path, (lines.join("\n") + "\n" + DEVICE_LINK).as_bytes())?;
+        Ok(path)
+    };
+    [
+        (Driver::Clang.config(Vendor::Nvidia), clang(cuda, has_rocm)),
+        (Driver::Flang.config(Vendor::Nvidia), flang_nvidia(cuda)),
+        (Driver::Flang.config(Vendor::Amd), flang_amd(has_rocm)),
+    ]
+    .into_iter()
+    .map(write)
+    .collect()
+}
+
+fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
+    let mut lines = vec![
+        "# Makes clang link gridrt as the OpenMP device runtime.".to_owned(),
+        "-foffload-lto".to_owned(),
+    ];
+    lines.extend(Vendor::ALL.map(library_path));
+    lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());
+    let nvidia = Vendor::Nvidia.triple();
+    lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
+    lines.extend(cuda.map(|cuda| quoted(&format!("--cuda-path={cuda}"))));
+    if !has_rocm {
+        lines.extend([NO_ROCM, "-Xarch_amdgcn -nogpulib"].map(String::from));
+    }
+    lines
+}
+
+fn flang_nvidia(cuda: Option<&str>) -> Vec<String> {
+    let mut lines = vec![
+        "# Makes flang link gridrt as the OpenMP device runtime for NVIDIA GPUs, with LTO."
+            .to_owned(),
+        USE_FLANG_STEPS.to_owned(),
+        library_path(Vendor::Nvidia),
+    ];
+    let triple = Vendor::Nvidia.triple();
+    // flang rejects `--cuda-path`, but only the clang that does the device link needs it.
+    lines.extend(cuda.map(|cuda| {
+        let flag = format!("--device-compiler={triple}=--cuda-path={cuda}");
+        format!("-Xlinker {}", quoted(&flag))
+    }));
+    lines
+}
+
+fn flang_amd(has_rocm: bool) -> Vec<String> {
+    let mut lines = vec![
+        "# Makes flang link gridrt as the OpenMP device runtime for AMD GPUs.".to_owned(),
+        USE_FLANG_STEPS.to_owned(),
+        library_path(Vendor::Amd),
+    ];
+    if !has_rocm {
+        // `-nogpulib` also drops the runtime.
+        lines.extend([NO_ROCM, "-nogpulib -Xoffload-linker -lompdevice"].map(String::from));
+    }
+    lines
+}
+
+fn library_path(vendor: Vendor) -> String {
+    let triple = vendor.triple();
+    format!("-Xoffload-linker-{triple} -L<CFGDIR>/{triple}")
+}
+
+fn quoted(word: &str) -> String {
+    format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\""))
+}
