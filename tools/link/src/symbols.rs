@@ -25,7 +25,9 @@ pub fn hide_rust_symbols(module: &Module<'_>) {
     for symbol in module.functions().into_iter().chain(module.globals()) {
         let name = symbol.name();
         let mangled = name.starts_with("_ZN") || name.starts_with("_R");
-        let stays = is_exported(symbol) && symbol.visibility() == LLVMDefaultVisibility && !mangled;
+        // A function that replaces one of `compiler_builtins`, such as `memcmp`, has become hidden.
+        let is_visible = symbol.is(LLVMIsAFunction) || symbol.visibility() == LLVMDefaultVisibility;
+        let stays = is_exported(symbol) && is_visible && !mangled;
         if !(stays || symbol.is_declaration() || is_llvms(symbol)) {
             symbol.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
         }
