@@ -16,6 +16,12 @@ extern "C" fn omp_get_initial_device() -> i32 {
     HOST
 }
 
+/// The host's copy of a target region refers to this. The host has no such memory.
+#[unsafe(no_mangle)]
+extern "C" fn llvm_omp_target_dynamic_shared_alloc() -> u64 {
+    0
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn omp_target_alloc(size: u64, device: i32) -> u64 {
     match device {

@@ -129,8 +129,17 @@ impl Target {
             } else {
                 1_000_000_000
             };
+            let debug = env::var("LIBOMPTARGET_DEVICE_RTL_DEBUG").ok();
+            let debug: u32 = debug.and_then(|bits| bits.parse().ok()).unwrap_or(0);
             // The device count is the second half of the first word.
-            let words: [u64; 6] = [1 << 32, 0, clock_hertz, 0, 0, resident_warps];
+            let words: [u64; 6] = [
+                1 << 32 | u64::from(debug),
+                0,
+                clock_hertz,
+                0,
+                0,
+                resident_warps,
+            ];
             device.write(address, words.map(u64::to_le_bytes).as_flattened())?;
         }
         Ok(Self {
