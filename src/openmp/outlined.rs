@@ -59,12 +59,18 @@ impl Outlined {
     /// The fields are as the compiler passed them.
     #[inline(always)]
     pub(super) unsafe fn call(self) {
+        // The offset is 0, but folds only once this is inlined. Until then it hides the callee from
+        // LLVM, which would make recursion of nested regions by calling all bodies from here.
+        let function = self
+            .function
+            .wrapping_byte_add(self.count.saturating_sub(u32::MAX as usize));
+        let body = Self { function, ..self };
         let (mut global, mut bound) = (thread(), 0);
         let ids: (*mut u32, *mut u32) = (&raw mut global, &raw mut bound);
         // SAFETY: the function has `count` parameters, and the array as many elements.
         unsafe {
             // 2⁸ steps.
-            call_by_count!(@double self, ids, [_], [_ _ _ _ _ _ _ _]);
+            call_by_count!(@double body, ids, [_], [_ _ _ _ _ _ _ _]);
         }
         messages::stop(
             c"a parallel region uses more than 256 outer variables; put some in a struct",

@@ -1,6 +1,9 @@
 //! flang's loops, which the runtime runs from start to end through a function for the body.
 
-use super::partition::{Index, Sharer};
+use super::dispatch::{self, Chunk, Kind, Schedule};
+use super::partition::{Index, Iterations, Sharer};
+use super::region;
+use crate::arch::markers;
 
 /// Calls `body` with each of the chunks of `0..trips` that fall to `sharer` in turn, as its first
 /// iteration and its length.
@@ -33,6 +36,47 @@ pub fn run<T: Index>(trips: T, sharer: Sharer, chunk: T, body: impl Fn(T)) {
             }
         },
     );
+}
+
+/// Whether the image has an `ordered` construct. The link step makes a second definition, of 1,
+/// which comes into the image together with the function that the name ends in.
+#[unsafe(export_name = "gridrt_uses___kmpc_ordered")]
+static USES_ORDERED: u32 = 0;
+
+/// Runs this thread's iterations of a `do`. flang passes neither `ordered` nor `nowait` on, and
+/// emits no barrier, so every such loop is ordered if any may be, and ends with one.
+#[inline(always)]
+pub fn run_worksharing<T: Index>(trips: T, chunk: T, body: impl Fn(T)) {
+    // SAFETY: the link step makes this a plain load.
+    if unsafe { markers::overridable(&raw const USES_ORDERED) } == 0 {
+        run(trips, Sharer::thread(), chunk, body);
+    } else if !trips.is_zero() {
+        let iterations = Iterations {
+            first: T::zero(),
+            last: trips - T::one(),
+            max: T::max_value(),
+        };
+        dispatch::begin(
+            iterations,
+            Schedule {
+                kind: Kind::Static,
+                chunk: chunk.max(T::one()).as_(),
+                is_ordered: true,
+            },
+        );
+        while let Some(Chunk {
+            mut first, last, ..
+        }) = dispatch::next::<T>()
+        {
+            while first <= last {
+                body(first);
+                dispatch::end_iteration();
+                first = first + T::one();
+            }
+        }
+        dispatch::end();
+    }
+    region::barrier();
 }
 
 /// Runs this thread's iterations of a `distribute parallel do`.

@@ -165,7 +165,7 @@ macro_rules! whole_loops {
     ($index:ty, $signed:ty, $threads:ident, $teams:ident, $both:ident) => {
         export! { "__kmpc_";
             fn $threads(_: Location, body: Body<$index>, context: *mut c_void, trips: $signed, _threads: $index, chunk: $index, _once: i8) {
-                whole_loops::run(trips.max(0) as $index, Sharer::thread(), chunk, |index| body(index, context));
+                whole_loops::run_worksharing(trips.max(0) as $index, chunk, |index| body(index, context));
             }
 
             fn $teams(_: Location, body: Body<$index>, context: *mut c_void, trips: $signed, chunk: $index, _once: i8) {

@@ -5,6 +5,8 @@ use anyhow::Result;
 use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
 
+const USES_PREFIX: &str = "gridrt_uses_";
+
 /// The runtime for one vendor.
 pub struct Library {
     /// What a compiler without LTO copies into each translation unit.
@@ -62,12 +64,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     }
     module.verify()?;
 
-    let member = module.bitcode();
-    let mut archive = ar::Builder::new(Vec::new());
-    archive.append(
-        &ar::Header::new(b"gridrt.bc".to_vec(), member.len() as u64),
-        member.as_slice(),
-    )?;
+    let archive = archive(&module)?;
     // Each translation unit gets a private copy of this module, but there must be one state.
     let (shared, global): (Vec<_>, Vec<_>) =
         state(&module).into_iter().partition(|v| is_shared(*v));
@@ -75,8 +72,59 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     global.into_iter().for_each(leave_to_archive);
     Ok(Library {
         bitcode: module.bitcode(),
-        archive: archive.into_inner()?,
+        archive,
     })
+}
+
+/// Packs the runtime. A function that has a constant named `gridrt_uses_FUNCTION` gets a member of
+/// its own, in which that constant is 1, so that the rest knows at link time whether it is called.
+fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
+    let called = |flag: Value<'_>| Some(flag.name().strip_prefix(USES_PREFIX)?.to_owned());
+    let watched: Vec<_> = runtime.globals().into_iter().filter_map(called).collect();
+    let mut archive = ar::Builder::new(Vec::new());
+    for (index, own) in [None]
+        .into_iter()
+        .chain(watched.iter().map(Some))
+        .enumerate()
+    {
+        let mut member = runtime.clone();
+        for function in member
+            .functions()
+            .into_iter()
+            .filter(|f| !f.is_declaration())
+        {
+            if watched.iter().find(|name| **name == function.name()) != own {
+                function.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
+            }
+        }
+        for flag in member
+            .globals()
+            .into_iter()
+            .filter(|&g| own.is_some() && called(g).as_ref() == own)
+        {
+            flag.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+            let one = 1u32.to_le_bytes();
+            // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
+            unsafe {
+                LLVMSetInitializer(
+                    flag.raw(),
+                    LLVMConstStringInContext2(
+                        member.context().raw(),
+                        one.as_ptr().cast(),
+                        one.len(),
+                        1,
+                    ),
+                )
+            };
+        }
+        member.run_passes("globaldce", None)?;
+        member.verify()?;
+        let (name, bitcode) = (format!("gridrt{index}.bc"), member.bitcode());
+        let mut header = ar::Header::new(name.into_bytes(), bitcode.len() as u64);
+        header.set_mode(0o644);
+        archive.append(&header, bitcode.as_slice())?;
+    }
+    Ok(archive.into_inner()?)
 }
 
 /// The runtime's own mutable variables.
