@@ -111,11 +111,16 @@ static int exhaust(size_t size) {
 }
 #pragma omp end declare target
 
-static int large_blocks(void) {
-  int count;
-#pragma omp target map(from : count)
-  count = exhaust(50 * MIB);
-  return count;
+// The largest power of two that one block can have. A single leaked block makes it smaller.
+static size_t room(void) {
+  size_t size = 1ul << 40;
+#pragma omp target map(size)
+  {
+    while (size && !exhaust(size))
+      size /= 2;
+    CHECK(exhaust(size / 8) >= 7);
+  }
+  return size;
 }
 
 // A block outlives its kernel, and any thread may free it.
@@ -132,8 +137,9 @@ static void freed_by_another_kernel(void) {
 }
 
 int main(void) {
-  int finished = 0, room = large_blocks();
-  EXPECT_EQ(room >= 2, 1, "large blocks");
+  int finished = 0;
+  size_t room_at_first = room();
+  EXPECT_EQ(room_at_first >= 64 * MIB, 1, "%zu bytes", room_at_first);
 #pragma omp target teams num_teams(TEAMS) thread_limit(THREADS) map(finished)
 #pragma omp parallel
   {
@@ -148,6 +154,6 @@ int main(void) {
   }
   EXPECT_EQ(finished, TEAMS * THREADS, "small blocks");
   freed_by_another_kernel();
-  EXPECT_EQ(large_blocks(), room, "large blocks, once all is freed");
+  EXPECT_EQ(room(), room_at_first, "once all is freed");
   return verdict();
 }

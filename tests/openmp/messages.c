@@ -9,7 +9,7 @@
 static void formats(void) {
   IN_ONE_THREAD {
     printf("no arguments\n");
-    printf("%d|%5u|%lx|%c|%s|%.2f|%%\n", -omp_get_thread_num(), 7u, 1ul << 40, 'x', "text", 2.5);
+    printf("%d,%5u,%lx,%c,%s,%.2f,%%\n", -omp_get_thread_num(), 7u, 1ul << 40, 'x', "text", 2.5);
   }
 }
 
@@ -28,11 +28,14 @@ static void fatal_error(void) {
   }
 }
 
+// In the words of the runtime, of NVIDIA's driver, and of the simulator in that driver's place.
+#define THE_THREAD "block 2, thread 37,|block: .2,0,0., thread: .37,0,0.|team 2, thread 37"
+
 static const struct child CHILDREN[] = {
-    {"printf", formats, FINISHES, {"no arguments\n", "-37|    7|10000000000|x|text|2.50|%\n"}},
-    {"assert", assertion, STOPS, {"omp_get_thread_num() < 37", "messages.c", "team 2, thread 37"}},
-    {"warning", warning, FINISHES, {"mind the gap", "team 2, thread 37"}},
-    {"error", fatal_error, STOPS, {"no way on", "team 2, thread 37"}},
+    {"printf", formats, FINISHES, {"no arguments\n-37,    7,10000000000,x,text,2.50,%\n"}},
+    {"assert", assertion, STOPS, {"omp_get_thread_num.. < 37", "messages.c:[1-9]", THE_THREAD}},
+    {"warning", warning, FINISHES, {"block 2, thread 37, warp [01], lane (5|37). warning: mind the gap"}},
+    {"error", fatal_error, STOPS, {"no way on", THE_THREAD}},
 };
 
 int main(int count, char **arguments) { return run_children(arguments, CHILDREN, LENGTH(CHILDREN)); }

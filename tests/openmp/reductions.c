@@ -1,10 +1,12 @@
 // Reductions of each operator, user-defined ones, and lists of small and odd sizes.
+// flags: -latomic
 #include "support/team_size.h"
 
 enum { TRIPS = 100 };
 
+// clang takes any item of 8 bytes or more to be aligned to 8.
 struct span {
-  short low, high;
+  long low, high;
   char count;
 };
 

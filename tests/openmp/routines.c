@@ -51,6 +51,21 @@ static void bytes(int length) {
   CHECK(memcmp(a, b, length) < 0 && memcmp(b, a, length) > 0);
 }
 
+static void own_memory(int device) {
+  int first = 7, second = 0, *block = omp_target_alloc(2 * sizeof(int), device);
+  CHECK(omp_target_is_present(block, device));
+  CHECK_EQ(omp_target_memcpy(block, &first, sizeof first, sizeof(int), 0, device, device), 0);
+  CHECK_EQ(omp_target_memcpy(&second, block, sizeof second, 0, sizeof(int), device, device), 0);
+  CHECK_EQ(second, 7);
+  omp_target_free(block, device);
+}
+
+static void affinity(int me) {
+  char text[8], want[] = {'<', '0' + me / 10, '0' + me % 10, '/', '3', '5', '>', 0};
+  CHECK_EQ(omp_capture_affinity(text, sizeof text, "<%0.2n/%{num_threads}>!"), 8);
+  CHECK_EQ(memcmp(text, want, sizeof want), 0);
+}
+
 #pragma omp end declare target
 
 // The host's setting is not passed to the device, so a request to cancel does nothing.
@@ -81,6 +96,8 @@ int main(void) {
     no_places();
     time_passes();
     bytes(1 + omp_get_thread_num());
+    own_memory(number);
+    affinity(omp_get_thread_num());
     CHECK_EQ(omp_get_team_num(), __gpu_block_id_x());
     CHECK(omp_get_max_teams() >= 0 && omp_get_teams_thread_limit() >= 0);
     CHECK_EQ(omp_get_max_task_priority(), 0);

@@ -5,8 +5,9 @@
 enum { MAX_TRIPS = 150, CHUNK = 4 };
 enum shape { ANY, BLOCKS, ROUND_ROBIN, WHOLE_CHUNKS };
 
-#pragma omp begin declare target
-int runs[MAX_TRIPS], owner[MAX_TRIPS];
+// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
+int trips, last, runs[MAX_TRIPS], owner[MAX_TRIPS];
+#pragma omp declare target(trips, last, runs, owner)
 
 static void note(int iteration) {
   fetch_add(&runs[iteration], 1);
@@ -49,8 +50,6 @@ __attribute__((noinline)) static void check_loop(int line, int trips, enum shape
   LOOP(shape, DOWN, long, LONG_MIN, LONG_MAX, __VA_ARGS__);                                        \
   LOOP(shape, UP, unsigned long, 0ul, ULONG_MAX, __VA_ARGS__)
 
-int last;
-
 __attribute__((noinline)) static void by_clause(int trips) {
   EACH_TYPE(BLOCKS, static);
   EACH_TYPE(ROUND_ROBIN, static, CHUNK);
@@ -79,8 +78,6 @@ static void without_waiting(void) {
   check_loop(__LINE__, MAX_TRIPS, ANY);
 }
 
-int trips;
-
 static void region(void) {
   by_clause(trips);
   by_setting(trips, omp_sched_static, 0, BLOCKS);
@@ -89,8 +86,6 @@ static void region(void) {
   by_setting(trips, omp_sched_guided, 2, ANY);
   without_waiting();
 }
-
-#pragma omp end declare target
 
 int main(void) {
   static const struct {

@@ -35,11 +35,12 @@ char *published;
 #pragma omp declare target(published)
 
 static void local_without_room(void) {
-#pragma omp target teams num_teams(1)
+#pragma omp target
+  for (size_t size = 1ul << 40; size >= 1 << 16;)
+    if (!omp_alloc(size, omp_default_mem_alloc))
+      size /= 2;
+#pragma omp target
   {
-    for (size_t size = 1ul << 40; size >= 1 << 16;)
-      if (!omp_alloc(size, omp_default_mem_alloc))
-        size /= 2;
     char local[1 << 20];
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 1)

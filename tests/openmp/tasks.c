@@ -3,7 +3,9 @@
 
 enum { TRIPS = 23 };
 
-#pragma omp begin declare target
+// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
+int team_sum;
+#pragma omp declare target(team_sum)
 
 static void data_and_waits(int me) {
   int shared = 0, copied = me, array[10] = {[9] = me};
@@ -117,8 +119,6 @@ static void taskloops(int trips) {
     CHECK(0);
 }
 
-int team_sum;
-
 static void reductions(int size) {
   int sum = 1, product = 2;
 #pragma omp taskgroup task_reduction(+ : sum) task_reduction(* : product)
@@ -151,7 +151,6 @@ static void region(void) {
   taskloops(TRIPS);
   reductions(omp_get_num_threads());
 }
-#pragma omp end declare target
 
 // LLVM misses a region that is inside a task, and takes the kernel for one that never nests.
 static void region_in_a_taskloop(void) {

@@ -1,10 +1,12 @@
 // `sections`, `single`, `copyprivate`, `masked`, `scan`, conditional `lastprivate` and `flush`.
+// flags: -lm
 #include "support/each_mode.h"
 
 enum { TRIPS = 90 };
 
-#pragma omp begin declare target
+// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
 int count, last, message, is_sent;
+#pragma omp declare target(count, last, message, is_sent)
 
 // Checks what `count` has come to, and clears it.
 static void check_count(int line, int want) {
@@ -101,16 +103,19 @@ static void region(void) {
   last_assignment();
   flush(me, size);
 }
-#pragma omp end declare target
 
 static void scan(void) {
   int sums[TRIPS], sum = 0;
 #pragma omp target map(from : sums) map(sum)
+  {
+    // In an SPMD kernel clang gives each thread its own buffer for the partial sums.
+    stay_generic();
 #pragma omp parallel for reduction(inscan, + : sum) num_threads(37)
-  for (int i = 0; i < TRIPS; i++) {
-    sum += i;
+    for (int i = 0; i < TRIPS; i++) {
+      sum += i;
 #pragma omp scan inclusive(sum)
-    sums[i] = sum;
+      sums[i] = sum;
+    }
   }
   for (int i = 0; i < TRIPS; i++)
     EXPECT_EQ(sums[i], i * (i + 1) / 2, "scan, iteration %d", i);

@@ -1,6 +1,7 @@
 // Checks what a kernel prints, and whether it stops, by running the program again as a child.
 #pragma once
 #include "check.h"
+#include <regex.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -14,11 +15,19 @@ struct child {
   const char *name;
   void (*run)(void);
   enum ending ending;
-  // Each is somewhere in the output, or nowhere if it starts with `!`.
-  const char *texts[6];
+  // Regular expressions. Each matches somewhere in the output, or nowhere if it starts with `!`.
+  const char *patterns[4];
   // A variable that is set to `value` for the child.
   const char *variable, *value;
 };
+
+static int matches(const char *text, const char *pattern) {
+  regex_t compiled;
+  EXPECT_EQ(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0, "%s", pattern);
+  int is_found = !regexec(&compiled, text, 0, NULL, 0);
+  regfree(&compiled);
+  return is_found;
+}
 
 static void expect_child(char *program, const struct child *child) {
   static char output[1 << 16];
@@ -42,10 +51,10 @@ static void expect_child(char *program, const struct child *child) {
   posix_spawn_file_actions_destroy(&actions);
 
   EXPECT_EQ(status != 0, child->ending == STOPS, "%s%s", output, child->name);
-  for (int i = 0; i < LENGTH(child->texts) && child->texts[i]; i++) {
-    int is_unwanted = child->texts[i][0] == '!';
-    const char *text = child->texts[i] + is_unwanted;
-    EXPECT_EQ(!strstr(output, text), is_unwanted, "%s%s, looking for `%s`", output, child->name, text);
+  for (int i = 0; i < LENGTH(child->patterns) && child->patterns[i]; i++) {
+    const char *pattern = child->patterns[i];
+    int is_wanted = pattern[0] != '!';
+    EXPECT_EQ(matches(output, pattern + !is_wanted), is_wanted, "%s%s, `%s`", output, child->name, pattern);
   }
 }
 
