@@ -34,7 +34,8 @@ pub fn decode(mut module: Module<'_>, gpu: Gpu) -> Result<Program> {
             "lower-switch,amdgpu-unify-divergent-exit-nodes,fix-irreducible,unify-loop-exits,structurizecfg"
         }
     };
-    let passes = format!("function(unreachableblockelim,lower-constant-intrinsics,{passes})");
+    // Like the back ends, `sink` leaves a load to the lanes that use its result.
+    let passes = format!("function(unreachableblockelim,lower-constant-intrinsics,sink,{passes})");
     module.run_passes(&passes, Some(&Target::new(gpu)?))?;
     unit::Unit::decode(&module, gpu)
 }

@@ -26,10 +26,8 @@ impl<'m> Layout<'m> {
 
     pub fn type_of(self, value: Value<'m>) -> Type<'m> {
         // SAFETY: every value has a type.
-        Type {
-            raw: unsafe { LLVMTypeOf(value.raw()) },
-            layout: self,
-        }
+        let raw = unsafe { LLVMTypeOf(value.raw()) };
+        Type { raw, layout: self }
     }
 
     /// See [`ir::held_type`].

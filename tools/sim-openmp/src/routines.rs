@@ -23,6 +23,11 @@ extern "C" fn llvm_omp_target_dynamic_shared_alloc() -> u64 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn llvm_omp_get_dynamic_shared() -> u64 {
+    0
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn omp_target_alloc(size: u64, device: i32) -> u64 {
     match device {
         _ if size == 0 => 0,

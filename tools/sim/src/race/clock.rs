@@ -1,6 +1,7 @@
 //! Vector clocks that stay small for a grid of any size.
 
-use std::rc::Rc;
+use rustc_hash::FxBuildHasher;
+use std::{hash::BuildHasher, rc::Rc};
 
 /// Levels of the tree: one thread, 32 neighbours, a team. Those above group teams.
 pub const THREAD: u32 = 0;
@@ -17,8 +18,10 @@ pub struct Clock {
     floor: u32,
     /// The largest floor in or under this node.
     newest: u32,
-    children: Option<Rc<Vec<Clock>>>,
+    children: Option<Children>,
 }
+
+type Children = Rc<Vec<Clock>>;
 
 fn branch(thread: u64, level: u32) -> usize {
     (thread >> (5 * (level - 1))) as usize % 32
@@ -69,7 +72,7 @@ impl Clock {
     }
 
     /// All that either knows. The result shares as many nodes with them as it can.
-    pub fn join(&self, other: &Self) -> Self {
+    pub fn join(&self, other: &Self, joins: &mut Joins) -> Self {
         if other.newest <= self.floor {
             return self.clone();
         }
@@ -77,7 +80,7 @@ impl Clock {
             return other.clone();
         }
         let children = match (&self.children, &other.children) {
-            (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) => Some(join_all(ours, theirs)),
+            (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) => Some(joins.of(ours, theirs)),
             (ours, theirs) => ours.as_ref().or(theirs.as_ref()).cloned(),
         };
         Self {
@@ -88,15 +91,44 @@ impl Clock {
     }
 }
 
-fn join_all(a: &Rc<Vec<Clock>>, b: &Rc<Vec<Clock>>) -> Rc<Vec<Clock>> {
-    let (long, short) = if a.len() > b.len() { (a, b) } else { (b, a) };
-    let common = long.iter().zip(short.iter()).map(|(x, y)| x.join(y));
-    let joined: Vec<_> = common.chain(long[short.len()..].iter().cloned()).collect();
-    let unchanged = |old: &&Rc<Vec<Clock>>| {
-        old.len() == joined.len() && old.iter().zip(&joined).all(|(x, y)| x.is(y))
-    };
-    let reused = [long, short].into_iter().find(unchanged).cloned();
-    reused.unwrap_or_else(|| Rc::new(joined))
+/// Recent joins of nodes, each with its result. Threads that synchronise alike repeat them.
+pub struct Joins(Vec<Option<[Children; 3]>>);
+
+impl Default for Joins {
+    fn default() -> Self {
+        Self(vec![None; 2048])
+    }
+}
+
+impl Joins {
+    fn of(&mut self, a: &Children, b: &Children) -> Children {
+        // With a fixed preference, equal nodes end up as one.
+        let rank = |node: &Children| (node.len(), Rc::as_ptr(node));
+        let (long, short) = if rank(a) > rank(b) { (a, b) } else { (b, a) };
+        let slot = FxBuildHasher.hash_one([long, short].map(Rc::as_ptr)) as usize % self.0.len();
+        if let Some([x, y, joined]) = &self.0[slot]
+            && Rc::ptr_eq(x, long)
+            && Rc::ptr_eq(y, short)
+        {
+            return joined.clone();
+        }
+        let mut joined = long.clone();
+        for (index, (x, y)) in long.iter().zip(short.iter()).enumerate() {
+            if !x.is(y) && y.newest > x.floor {
+                let both = x.join(y, self);
+                if !both.is(x) {
+                    Rc::make_mut(&mut joined)[index] = both;
+                }
+            }
+        }
+        let is_short =
+            joined.len() == short.len() && joined.iter().zip(short.iter()).all(|(x, y)| x.is(y));
+        if is_short && !Rc::ptr_eq(&joined, long) {
+            joined = short.clone();
+        }
+        self.0[slot] = Some([long.clone(), short.clone(), joined.clone()]);
+        joined
+    }
 }
 
 #[cfg(test)]
@@ -109,11 +141,12 @@ mod tests {
         const THREADS: usize = 3 * 1024;
         let mut random = fastrand::Rng::with_seed(1);
         let mut clocks = vec![(Clock::default(), vec![0; THREADS]); 6];
+        let mut joins = Joins::default();
         for now in 1..400 {
             let (other, other_plain) = clocks[random.usize(..6)].clone();
             let (clock, plain) = &mut clocks[random.usize(..6)];
             if random.bool() {
-                *clock = clock.join(&other);
+                *clock = clock.join(&other, &mut joins);
                 plain
                     .iter_mut()
                     .zip(other_plain)

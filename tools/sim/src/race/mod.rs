@@ -9,7 +9,7 @@ mod shadow;
 pub use shadow::{Access, Shadow};
 
 use crate::program::{Order, Scope};
-use clock::Clock;
+use clock::{Clock, Joins};
 use shadow::{CELL, Signal};
 
 /// A thread of the grid.
@@ -87,8 +87,7 @@ pub struct Detector {
     warp_size: u32,
     /// The teams that are running.
     pub resident: Vec<u32>,
-    /// The last join and its result. Neighbouring lanes mostly repeat it.
-    last_join: [Clock; 3],
+    joins: Joins,
 }
 
 impl Detector {
@@ -98,7 +97,7 @@ impl Detector {
             root: clock::TEAM + (u32::BITS - (teams - 1).leading_zeros()).div_ceil(5),
             warp_size,
             resident: Vec::new(),
-            last_join: Default::default(),
+            joins: Joins::default(),
         }
     }
 
@@ -111,13 +110,9 @@ impl Detector {
     }
 
     fn learn(&mut self, clock: &mut Clock, news: &Clock) {
-        if news.is_empty() || clock.is(news) {
-            return;
+        if !news.is_empty() && !clock.is(news) {
+            *clock = clock.join(news, &mut self.joins);
         }
-        if !(self.last_join[0].is(clock) && self.last_join[1].is(news)) {
-            self.last_join = [clock.clone(), news.clone(), clock.join(news)];
-        }
-        *clock = self.last_join[2].clone();
     }
 
     /// Records an access to `size` bytes, and returns an earlier one that it races with.
@@ -205,7 +200,7 @@ impl Detector {
                 s.scope == scope && s.source.distance(source, self.warp_size) <= scope
             };
             if let Some(signal) = signals.iter_mut().find(audience) {
-                signal.clock = signal.clock.join(&news.known);
+                signal.clock = signal.clock.join(&news.known, &mut self.joins);
             } else {
                 signals.retain(|s| {
                     s.scope == Scope::Device || self.resident.contains(&{ s.source.team })

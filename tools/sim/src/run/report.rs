@@ -3,7 +3,7 @@
 use super::lanes;
 use super::step::Step;
 use super::warp::Strand;
-use crate::memory::Doubt;
+use crate::memory::{Doubt, Owner};
 use crate::program::{Op, Program, Reg, Scope};
 use crate::race::Access;
 use crate::{Fault, FaultKind};
@@ -81,19 +81,31 @@ impl Step<'_, '_> {
         fault
     }
 
+    /// Whether a race is one of those that clang emits, and the options allow it.
+    fn is_suppressed(&self, lane: usize, owner: &Owner, new: &Access, old: &Access) -> bool {
+        let (options, thread) = (self.grid.options, self.warp.first_thread + lane as u32);
+        let repeated = new.writes && old.writes && old.pc == new.pc && self.wrote_same;
+        let writer = if new.writes {
+            thread
+        } else {
+            old.thread.thread.into()
+        };
+        let guarded = new.writes != old.writes && writer == 0 && owner.is_moved_local();
+        let allowed = (repeated && options.allow_repeated_stores)
+            || (guarded && options.allow_guarded_stores);
+        allowed && { old.thread.team } == self.team.number
+    }
+
     /// Fails, or warns once for each pair of instructions.
     #[cold]
     pub fn race(
         &mut self,
         lane: usize,
-        place: &str,
+        (owner, place): (&Owner, &str),
         new: &Access,
         old: &Access,
     ) -> Result<(), Fault> {
-        let repeats =
-            new.writes && self.wrote_same && old.pc == new.pc && old.writes && { old.thread.team }
-                == self.team.number;
-        if repeats && self.grid.options.allow_repeated_stores {
+        if self.is_suppressed(lane, owner, new, old) {
             return Ok(());
         }
         let warns = self.grid.options.races_are_warnings;
