@@ -88,12 +88,19 @@ impl Lock {
         let address = self.0.get().addr();
         let (mut is_held, mut backoff) = (false, 1);
         loop {
+            let mut is_stuck = false;
             if !is_held {
                 match self.try_lock() {
                     Ok(()) => is_held = true,
-                    Err(Some(stuck)) => return Err(stuck),
-                    Err(None) => {}
+                    Err(holder) => is_stuck = holder.is_some(),
                 }
+            }
+            // The lanes give up together, since those that stayed could not consult the others.
+            if lockstep.is_some_and(|lanes| lanes.any(is_stuck)) {
+                if is_held {
+                    self.unlock();
+                }
+                return Err(HeldInThisWave);
             }
             let awaited = if is_held { usize::MAX } else { address };
             let first_awaited = lockstep.map_or(awaited, |lanes| lanes.reduce(awaited, op::Min));
