@@ -38,6 +38,12 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         };
         variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
+    // AMD's is large, and the simulator replaces it by name. rustc drops its `inline(never)`.
+    for function in module.functions() {
+        if function.name() == "vprintf" {
+            function.add_flag("noinline");
+        }
+    }
     module.run_passes("lto-pre-link<O3>", Some(&Target::portable(vendor)?))?;
     symbols::check_defined(&module, vendor)?;
     for function in module
