@@ -70,8 +70,8 @@ impl Team<'_> {
         }
         self.barrier();
         // SAFETY: the barrier is prepared, and the borrow keeps a second subset from being made.
-        let members = unsafe { Members::new(Extent::First, size, rank) };
-        (rank < size).then_some(Team {
+        let members = (rank < size).then(|| unsafe { Members::new(Extent::First, size, rank) })?;
+        Some(Team {
             members,
             exclusive: PhantomData,
         })

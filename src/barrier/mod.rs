@@ -50,6 +50,8 @@ impl Members {
     /// [`Extent::First`], [`prepare`] has run, and no other such set is in use.
     #[inline(always)]
     pub unsafe fn new(extent: Extent, size: u32, rank: u32) -> Self {
+        // SAFETY: this thread is one of them.
+        unsafe { core::hint::assert_unchecked(rank < size) };
         Self { extent, size, rank }
     }
 

@@ -119,9 +119,11 @@ fn lone_bounds<T: Index>() -> Variable<[T; 2]> {
 pub(super) fn init_region() {
     for index in 0..RING.into() {
         let record = record_at(index);
-        for counter in [&record.stage, &record.arrived, &record.left] {
-            // SAFETY: no thread is in a loop. LLVM would not delete an unused atomic store.
-            unsafe { counter.as_ptr().write(0) };
+        // SAFETY: no thread is in a loop. LLVM would not delete an unused atomic store.
+        unsafe {
+            record.stage.as_ptr().write(0);
+            record.arrived.as_ptr().write(0);
+            record.left.as_ptr().write(0);
         }
     }
 }

@@ -53,11 +53,15 @@ pub struct Sharer {
 
 impl Sharer {
     #[inline(always)]
+    fn one_of(number: u32, count: u32) -> Self {
+        // SAFETY: both callers pass a number and the count that it is from.
+        unsafe { core::hint::assert_unchecked(number < count) };
+        Self { number, count }
+    }
+
+    #[inline(always)]
     pub fn team() -> Self {
-        Self {
-            number: region::team_number(),
-            count: region::team_count(),
-        }
+        Self::one_of(region::team_number(), region::team_count())
     }
 
     /// Gives work only to the first lane of each warp, for iterations that wait for each other.
@@ -76,10 +80,7 @@ impl Sharer {
 
     #[inline(always)]
     pub fn thread() -> Self {
-        Self {
-            number: region::thread_number(),
-            count: region::thread_count(),
-        }
+        Self::one_of(region::thread_number(), region::thread_count())
     }
 }
 
