@@ -2,13 +2,15 @@
 
 use super::dispatch::{self, Chunk, Kind, Schedule};
 use super::partition::{Index, Iterations, Sharer};
-use super::region;
+use super::{parallel, region};
 use crate::arch::markers;
 
 /// Calls `body` with each of the chunks of `0..trips` that fall to `sharer` in turn, as its first
 /// iteration and its length.
 #[inline(always)]
 fn for_chunks<T: Index>(trips: T, number: T, count: T, chunk: T, mut body: impl FnMut(T, T)) {
+    // LLVM does not look for regions in a body that it hands to the runtime.
+    parallel::allow_nesting();
     let scaled = |factor: T| factor.checked_mul(&chunk).unwrap_or(T::max_value());
     let (mut first, stride) = (scaled(number), scaled(count));
     while first < trips {
@@ -51,6 +53,7 @@ pub fn run_worksharing<T: Index>(trips: T, chunk: T, body: impl Fn(T)) {
     if unsafe { markers::overridable(&raw const USES_ORDERED) } == 0 {
         run(trips, Sharer::thread(), chunk, body);
     } else if !trips.is_zero() {
+        parallel::allow_nesting();
         let iterations = Iterations {
             first: T::zero(),
             last: trips - T::one(),
