@@ -135,7 +135,10 @@ impl Step<'_, '_> {
         let at = self
             .generic(place.pointer, lane)
             .wrapping_add(place.offset.into());
-        if at & (u64::from(place.align) - 1) != 0 {
+        // AMD's stack needs no more than 4, and LLVM packs variadic arguments so while it claims 8.
+        let is_packed =
+            || self.grid.lockstep && place.pointer.space == address::Space::Private && at & 3 == 0;
+        if at & (u64::from(place.align) - 1) != 0 && !is_packed() {
             let problem = format!("{at:#x} is not aligned to {} bytes", place.align);
             return Err(self.fault(1 << lane, FaultKind::Address, &problem));
         }
