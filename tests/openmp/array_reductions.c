@@ -1,4 +1,6 @@
 // Reductions of arrays, up to sizes that no team's shared memory has room for per warp.
+// The simulator gives each inlined callback its own stack slot, where a GPU's compiler shares one.
+// simulator: GRIDRT_STACK_BYTES=262144
 #include "support/team_size.h"
 
 enum { TRIPS = 200 };

@@ -1,4 +1,4 @@
-// `ordered` regions under each schedule, and doacross loops that no lockstep GPU would refuse.
+// `ordered` regions under each schedule, and doacross loops within and across warps.
 #include "support/each_mode.h"
 
 enum { TRIPS = 75, SIDE = 6 };
@@ -51,7 +51,7 @@ static void wavefront(int rows_per_chunk) {
 int chain[3 * 64];
 
 static void across_waves(void) {
-#pragma omp for ordered(1) schedule(static, 1)
+#pragma omp for ordered(1) schedule(dynamic)
   for (int i = 0; i < LENGTH(chain); i++) {
 #pragma omp ordered depend(sink : i - 64)
     chain[i] = i < 64 ? i : chain[i - 64] + 64;
@@ -66,9 +66,9 @@ static void across_waves(void) {
 
 static void region(void) {
   in_order(TRIPS);
-  wavefront(IN_LOCKSTEP ? SIDE : 1);
-  if (!IN_LOCKSTEP || omp_get_num_threads() == MAX_THREADS)
-    across_waves();
+  wavefront(1);
+  wavefront(4);
+  across_waves();
 }
 #pragma omp end declare target
 

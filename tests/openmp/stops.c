@@ -19,18 +19,6 @@ static void one_lock_in_a_warp(void) {
   EXPECT_EQ(entries, THREADS, "one lock");
 }
 
-static void doacross_in_a_warp(void) {
-  int chain[THREADS + 1] = {0};
-#pragma omp target map(chain)
-#pragma omp parallel for ordered(1) num_threads(THREADS)
-  for (int i = 0; i < THREADS; i++) {
-#pragma omp ordered depend(sink : i - 1)
-    chain[i + 1] = chain[i] + 1;
-#pragma omp ordered depend(source)
-  }
-  EXPECT_EQ(chain[THREADS], THREADS, "doacross");
-}
-
 char *published;
 #pragma omp declare target(published)
 
@@ -63,7 +51,6 @@ int main(int count, char **arguments) {
   enum ending in_a_warp = outcome.in_lockstep ? STOPS : FINISHES;
   const struct child children[] = {
       {"lock", one_lock_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_set_lock" : "ok"}},
-      {"doacross", doacross_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "doacross" : "ok"}},
       {"heap", local_without_room, STOPS, {"the device heap is out of memory"}},
       {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
   };

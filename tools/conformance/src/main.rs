@@ -1,0 +1,47 @@
+//! Builds the OpenMP test programs for a real GPU.
+
+use anyhow::Result;
+use clap::Parser;
+use gridrt_conformance::{LEVELS, Program, Runtime, run};
+use gridrt_gpu::{Gpu, Vendor};
+use libtest_mimic::{Arguments, Trial};
+use std::{fs, path::PathBuf, process::ExitCode};
+
+/// Builds each OpenMP test program at each level, for `cargo gridrt pack --prebuilt`.
+///
+/// The programs have names such as `heap-O2-lto` and `heap-O2-nolto`, which a filter selects from.
+#[derive(Parser)]
+struct Cli {
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The GPU to build for
+    #[arg(long, value_name = "ARCH", default_value = "sm_90")]
+    gpu: Gpu,
+    #[command(flatten)]
+    selection: Arguments,
+}
+
+fn main() -> Result<ExitCode> {
+    let cli = Cli::parse();
+    let links: &[_] = match cli.gpu.vendor() {
+        Vendor::Nvidia => &[("lto", "-foffload-lto"), ("nolto", "-fno-offload-lto")],
+        Vendor::Amd => &[("lto", "-foffload-lto")],
+    };
+    let scratch = tempfile::tempdir()?;
+    let runtime = Runtime::build(scratch.path().into())?;
+    fs::create_dir_all(&cli.out)?;
+    let mut builds = Vec::new();
+    for program in Program::all()? {
+        for level in LEVELS {
+            for (link, flag) in links {
+                let name = format!("{}{level}-{link}", program.name);
+                let mut clang = runtime.clang(&program, cli.gpu);
+                clang.args([level, flag]).args(&program.sources);
+                clang.arg("-o").arg(cli.out.join(&name));
+                builds.push(Trial::test(name, move || Ok(run(&mut clang).map(drop)?)));
+            }
+        }
+    }
+    Ok(libtest_mimic::run(&cli.selection, builds).exit_code())
+}

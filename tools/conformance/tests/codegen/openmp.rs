@@ -1,0 +1,108 @@
+//! The code of OpenMP programs after the device link.
+
+use crate::support::{RUNTIME, barriers, both_vendors, functions, gpu};
+use gridrt_conformance::{Program, run};
+use gridrt_gpu::Gpu;
+use gridrt_llvm::Context;
+use std::fs;
+
+const TRIAD: &str = "benches/openmp/triad.c";
+const DOT: &str = "benches/openmp/dot.c";
+const KERNEL: &str = "@__omp_offloading_";
+
+/// Builds a program for hardware, and gives the intermediate file whose name ends with `suffix`.
+fn built(path: &str, gpu: Gpu, flags: &[&str], suffix: &str) -> Vec<u8> {
+    let (program, folder) = (Program::read(path).unwrap(), tempfile::tempdir().unwrap());
+    let mut clang = RUNTIME.clang(&program, gpu);
+    clang.args(flags).arg("-Wl,--save-temps");
+    run(clang.args(&program.sources).current_dir(&folder)).unwrap();
+    let mut files = fs::read_dir(&folder)
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let found = files.find(|file| file.to_string_lossy().ends_with(suffix));
+    fs::read(found.unwrap_or_else(|| panic!("{clang:?} left no {suffix}"))).unwrap()
+}
+
+/// The IR that the back end gets at -O2.
+fn linked(path: &str, gpu: Gpu) -> String {
+    linked_with(path, gpu, &[])
+}
+
+fn linked_with(path: &str, gpu: Gpu, flags: &[&str]) -> String {
+    let bitcode = built(path, gpu, &[&["-O2"], flags].concat(), ".precodegen.bc");
+    Context::default().parse(&bitcode).unwrap().to_string()
+}
+
+fn has_heap(ir: &str) -> bool {
+    ir.lines()
+        .any(|line| line.starts_with('@') && line.contains("ARENA"))
+}
+
+#[test]
+fn a_streaming_loop_keeps_nothing_of_the_runtime() {
+    for gpu in both_vendors() {
+        let ir = linked(TRIAD, gpu);
+        assert!(!ir.contains("addrspace(3)"), "shared state on {gpu}: {ir}");
+        for kernel in functions(&ir, KERNEL) {
+            let mut calls = kernel.lines().filter(|line| line.contains(" call "));
+            assert_eq!(calls.find(|call| !call.contains(" @llvm.")), None, "{gpu}");
+            assert!(!kernel.contains(" alloca "), "stack on {gpu}: {kernel}");
+            assert!(barriers(kernel) <= 1, "barriers on {gpu}: {kernel}");
+        }
+    }
+}
+
+#[test]
+fn only_programs_that_allocate_carry_the_heap() {
+    for gpu in both_vendors() {
+        for (path, allocates) in [
+            (TRIAD, false),
+            (DOT, false),
+            ("benches/openmp/alloc.c", true),
+        ] {
+            assert_eq!(has_heap(&linked(path, gpu)), allocates, "{path} on {gpu}");
+        }
+    }
+}
+
+#[test]
+fn tracing_is_there_only_with_the_compilers_flag() {
+    for (flag, traces) in [
+        ("-fopenmp-target-debug=2", true),
+        ("-fopenmp-target-debug=1", false),
+    ] {
+        let ir = linked_with(TRIAD, gpu("sm_90"), &[flag]);
+        assert_eq!(ir.contains("the kernel starts"), traces, "{flag}");
+    }
+}
+
+/// OpenMPOpt deletes an aligned vote even if its result is used.
+#[test]
+fn the_vote_of_a_teams_reduction_survives_the_link() {
+    let ptx = String::from_utf8(built(DOT, gpu("sm_90"), &["-O2"], ".s")).unwrap();
+    assert!(ptx.contains("barrier.red.or"), "{ptx}");
+}
+
+/// clang runs `ptxas` and `nvlink` on the way to the cubin.
+#[test]
+fn nvidias_tools_accept_the_ptx() {
+    for flags in [
+        ["-O0", "-foffload-lto"],
+        ["-O0", "-fno-offload-lto"],
+        ["-O2", "-foffload-lto"],
+        ["-O2", "-fno-offload-lto"],
+    ] {
+        let image = built("tests/openmp/two_files.c", gpu("sm_90"), &flags, ".img");
+        assert!(image.starts_with(b"\x7fELF"), "{flags:?}");
+    }
+}
+
+/// A generic kernel's configuration starts with 1 if it uses the runtime's worker loop.
+#[test]
+fn the_programs_reach_both_worker_loops_when_optimised() {
+    for (name, needs_ours) in [("worker_loop", 1), ("kernel_modes", 0)] {
+        let ir = linked(&format!("tests/openmp/{name}.c"), gpu("sm_90"));
+        let has = |may_nest| ir.contains(&format!("{{ i8 {needs_ours}, i8 {may_nest}, i8 1,"));
+        assert!(has(0) || has(1), "{name}");
+    }
+}

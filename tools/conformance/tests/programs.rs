@@ -1,0 +1,38 @@
+//! Runs the OpenMP test programs on the simulator.
+//!
+//! Each program has a case for each GPU and level. One of them runs, chosen by the program's place
+//! in the list and by `GRIDRT_SEED`. `--include-ignored` adds the others.
+
+use anyhow::{Context, Result, ensure};
+use gridrt_conformance::{LEVELS, Program, gridrt, run};
+use libtest_mimic::{Arguments, Trial};
+use std::{env, process::ExitCode};
+
+const GPUS: [&str; 3] = ["sm_90", "gfx90a", "gfx1100"];
+
+fn simulate(program: &Program, gpu: &str, level: &str, seed: usize) -> Result<()> {
+    let mut command = gridrt();
+    command.args(["openmp", "run", "--sim", "--gpu", gpu]);
+    command.arg(format!("--seed={seed}")).args(&program.sources);
+    command.args(["--", level]).args(&program.flags);
+    command.envs(program.variables.clone());
+    let printed = String::from_utf8(run(&mut command)?.stdout)?;
+    ensure!(printed == "ok\n", "{command:?} printed {printed:?}");
+    Ok(())
+}
+
+fn main() -> Result<ExitCode> {
+    let first_seed = env::var("GRIDRT_SEED").map_or(Ok(0), |seed| seed.parse());
+    let first_seed = first_seed.context("GRIDRT_SEED must be a whole number")?;
+    let settings = LEVELS.map(|level| GPUS.map(|gpu| (gpu, level)));
+    let settings = settings.as_flattened();
+    let mut cases = Vec::new();
+    for (seed, program) in (first_seed..).zip(Program::all()?) {
+        for (index, &(gpu, level)) in settings.iter().enumerate() {
+            let (name, program) = (format!("{}/{gpu}{level}", program.name), program.clone());
+            let case = Trial::test(name, move || Ok(simulate(&program, gpu, level, seed)?));
+            cases.push(case.with_ignored_flag(index != seed % settings.len()));
+        }
+    }
+    Ok(libtest_mimic::run(&Arguments::from_args(), cases).exit_code())
+}
