@@ -1,7 +1,7 @@
 //! Ordinary C gives the same results as on the host.
 
 use crate::{GPUS, clang, compile, decode, load, run, seeded};
-use gridrt_sim::Launch;
+use gridrt_sim::{FaultKind, Launch};
 use std::process::Command;
 
 #[test]
@@ -36,6 +36,21 @@ fn vectors_of_bits_are_packed_in_memory() {
     assert_eq!(
         run(&program, "k", Launch::linear(1, 1), seeded(0)).unwrap()[0],
         0x1_0006
+    );
+}
+
+#[test]
+fn an_unknown_intrinsic_decodes_and_is_named_when_it_runs() {
+    let text = "define void @k(ptr %out) {
+                  call void @llvm.nvvm.cp.async.commit.group()
+                  ret void
+                }";
+    let program = decode(text.as_bytes(), GPUS[0].parse().unwrap());
+    let fault = run(&program, "k", Launch::linear(1, 1), seeded(0)).unwrap_err();
+    assert_eq!(fault.kind, FaultKind::Unsupported);
+    assert!(
+        fault.report.contains("`llvm.nvvm.cp.async.commit.group`"),
+        "{fault}"
     );
 }
 
