@@ -4,7 +4,7 @@
 #pragma omp begin declare target
 
 // One region of the nest, at `active_at`, has `size` threads. The others have one.
-static void check_nest(int level, int active_at, int thread, int size) {
+__attribute__((noinline)) static void check_nest(int level, int active_at, int thread, int size) {
   CHECK_EQ(omp_get_level(), level);
   CHECK_EQ(omp_get_active_level(), size > 1);
   CHECK_EQ(omp_in_parallel(), size > 1);
@@ -17,7 +17,7 @@ static void check_nest(int level, int active_at, int thread, int size) {
   }
 }
 
-static void uneven_nests(int me, int size) {
+__attribute__((noinline)) static void uneven_nests(int me, int size) {
   check_nest(1, 1, me, size);
   if (me % 3 != 1) {
     int sum = 0;
@@ -50,7 +50,7 @@ static void check_settings(int threads, omp_sched_t kind, int chunk) {
   CHECK_EQ(got_chunk, chunk);
 }
 
-static void own_settings(int me) {
+__attribute__((noinline)) static void own_settings(int me) {
   omp_sched_t kind = me % 2 ? omp_sched_dynamic : omp_sched_guided | omp_sched_monotonic;
   omp_set_num_threads(1 + me % 5);
   omp_set_schedule(kind, me + 1);

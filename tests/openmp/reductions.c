@@ -11,12 +11,14 @@ struct span {
 };
 
 #pragma omp begin declare target
-static struct span joined(struct span a, struct span b) {
-  return (struct span){MIN(a.low, b.low), -MIN(-a.high, -b.high), a.count + b.count};
+static void join(struct span *into, const struct span *other) {
+  into->low = MIN(into->low, other->low);
+  into->high = -MIN(-into->high, -other->high);
+  into->count += other->count;
 }
 #pragma omp end declare target
 
-#pragma omp declare reduction(join : struct span : omp_out = joined(omp_out, omp_in)) \
+#pragma omp declare reduction(join : struct span : join(&omp_out, &omp_in)) \
     initializer(omp_priv = {999, -999, 0})
 
 #define OPERATORS                                                                                  \
@@ -30,7 +32,7 @@ static struct span joined(struct span a, struct span b) {
     and &= ~(1u << i % 20), or |= 1ul << i % 50, xor ^= i + 1;                                     \
     all = all && i != TRIPS - 1, any = any || i == TRIPS - 1;                                      \
     least = MIN(least, 60.f - i), most = i - 200 > most ? i - 200 : most;                          \
-    span = joined(span, (struct span){i + 3, i + 3, 1});                                           \
+    join(&span, &(struct span){i + 3, i + 3, 1});                                                  \
   }
 
 #define EACH_OPERATOR(name, ...)                                                                   \

@@ -19,21 +19,15 @@ static void one_lock_in_a_warp(void) {
   EXPECT_EQ(entries, THREADS, "one lock");
 }
 
-char *published;
-#pragma omp declare target(published)
-
-static void local_without_room(void) {
+static void task_without_room(void) {
 #pragma omp target
   for (size_t size = 1ul << 40; size >= 1 << 16;)
     if (!omp_alloc(size, omp_default_mem_alloc))
       size /= 2;
-#pragma omp target
-  {
-    char local[1 << 20];
-#pragma omp parallel num_threads(2)
-    if (omp_get_thread_num() == 1)
-      published = local;
-  }
+  int runs = 0;
+#pragma omp target map(runs)
+#pragma omp task shared(runs)
+  runs++;
 }
 
 #define DECLARE(n) int v##n = n;
@@ -51,7 +45,7 @@ int main(int count, char **arguments) {
   enum ending in_a_warp = outcome.in_lockstep ? STOPS : FINISHES;
   const struct child children[] = {
       {"lock", one_lock_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_set_lock" : "ok"}},
-      {"heap", local_without_room, STOPS, {"the device heap is out of memory"}},
+      {"heap", task_without_room, STOPS, {"the device heap is out of memory"}},
       {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
   };
   return run_children(arguments, children, LENGTH(children));
