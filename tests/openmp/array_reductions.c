@@ -5,7 +5,8 @@
 
 enum { TRIPS = 200 };
 
-// clang moves an array in words of 8 bytes, and only its optimiser aligns the private copies to that.
+// clang moves an array in words of 8 bytes, and only its optimiser aligns the private copies to
+// that.
 #ifdef __OPTIMIZE__
 typedef float narrow;
 #else
@@ -28,7 +29,8 @@ typedef double narrow;
 #define IN_A_TEAM PRAGMA(omp target parallel for num_threads(threads) reduction(+ : sums))
 #define ACROSS_TEAMS                                                                               \
   PRAGMA(omp target teams distribute parallel for num_teams(3) thread_limit(threads) reduction(+ : sums))
-#define ACROSS_MAIN_THREADS PRAGMA(omp target teams distribute num_teams(threads) reduction(+ : sums))
+#define ACROSS_MAIN_THREADS                                                                        \
+  PRAGMA(omp target teams distribute num_teams(threads) reduction(+ : sums))
 
 ARRAY(three_elements, narrow, 3 * sizeof(narrow), ACROSS_TEAMS)
 ARRAY(small, narrow, 128, ACROSS_TEAMS)

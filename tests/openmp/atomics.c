@@ -10,7 +10,7 @@ int main(void) {
   double real = 0;
   char bytes[2] = {0};
   int most = 0, tickets[EVERYONE] = {0};
-#pragma omp target teams num_teams(TEAMS) thread_limit(THREADS) \
+#pragma omp target teams num_teams(TEAMS) thread_limit(THREADS)                                    \
     map(sum, written, narrow, real, bytes, most, tickets)
 #pragma omp parallel
   {

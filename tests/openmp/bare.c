@@ -6,7 +6,7 @@ enum { X = 8, Y = 4, Z = 3, THREADS = X * Y * Z, TEAMS = 2 * 3 * 2 };
 
 static void ids_and_barriers(void) {
   int seen[TEAMS][THREADS] = {0};
-#pragma omp target teams ompx_bare num_teams(2, 3, 2) thread_limit(X, Y, Z) map(seen) \
+#pragma omp target teams ompx_bare num_teams(2, 3, 2) thread_limit(X, Y, Z) map(seen)              \
     ompx_dyn_cgroup_mem(THREADS * sizeof(int))
   {
     CHECK_EQ(ompx_block_dim_x() * 100 + ompx_block_dim_y() * 10 + ompx_block_dim_z(), 843);

@@ -22,8 +22,21 @@ static void misuse(void) {
 static const struct child CHILDREN[] = {
     {"off", misuse, FINISHES, {"!block"}, SWITCHES, "0"},
     {"assertions", misuse, STOPS, {"a thread that does not hold it", "!trace:"}, SWITCHES, "1"},
-    {"tracing", misuse, FINISHES, {"block 1, thread [0-9]+, warp [0-9], lane 0. trace: the kernel starts", "trace: a parallel region starts", "!note:"}, SWITCHES, "2"},
-    {"advice", misuse, FINISHES, {"note: a parallel region has fewer threads", "!trace:"}, SWITCHES, "4"},
+    {"tracing",
+     misuse,
+     FINISHES,
+     {"block 1, thread [0-9]+, warp [0-9], lane 0. trace: the kernel starts",
+      "trace: a parallel region starts", "!note:"},
+     SWITCHES,
+     "2"},
+    {"advice",
+     misuse,
+     FINISHES,
+     {"note: a parallel region has fewer threads", "!trace:"},
+     SWITCHES,
+     "4"},
 };
 
-int main(int count, char **arguments) { return run_children(arguments, CHILDREN, LENGTH(CHILDREN)); }
+int main(int count, char **arguments) {
+  return run_children(arguments, CHILDREN, LENGTH(CHILDREN));
+}

@@ -27,7 +27,8 @@ static void expect_owners(const char *what, int trips, int team_chunk, int threa
       continue;
     EXPECT_EQ(got.team, i / team_chunk % TEAMS, "%s, iteration %d of %d", what, i, trips);
     if (thread_chunk != ANY_THREAD)
-      EXPECT_EQ(got.thread, i % team_chunk / thread_chunk % THREADS, "%s, iteration %d of %d", what, i, trips);
+      EXPECT_EQ(got.thread, i % team_chunk / thread_chunk % THREADS, "%s, iteration %d of %d", what,
+                i, trips);
   }
 #pragma omp target update to(iterations)
 }
@@ -48,25 +49,30 @@ static void expect_owners(const char *what, int trips, int team_chunk, int threa
       EXPECT_EQ(last, 7 * (trips - 1), #name ", %d trips", trips);                                 \
   }
 
-#define SET_LAST if (i == (__typeof__(i))trips - 1) last = 7 * i
+#define SET_LAST                                                                                   \
+  if (i == (__typeof__(i))trips - 1)                                                               \
+  last = 7 * i
 COMPOSITE(by_default, int, THREADS, 1)
 COMPOSITE(by_default_unsigned_long, unsigned long, THREADS, 1)
 COMPOSITE(inner_static, int, THREADS, 1, dist_schedule(static, THREADS) schedule(static))
 COMPOSITE(inner_chunked, unsigned, THREADS, 3, dist_schedule(static, THREADS) schedule(static, 3))
-COMPOSITE(inner_dynamic, long, THREADS, ANY_THREAD, dist_schedule(static, THREADS) schedule(dynamic, 2))
+COMPOSITE(inner_dynamic, long, THREADS, ANY_THREAD,
+          dist_schedule(static, THREADS) schedule(dynamic, 2))
 COMPOSITE(short_chunks, int, 7, 1, dist_schedule(static, 7))
 COMPOSITE(long_chunks, int, 100, 1, dist_schedule(static, 100) schedule(static, 1))
 #undef SET_LAST
 
 #define SET_LAST last = 7 * i
 COMPOSITE(last_by_default, int, THREADS, 1, lastprivate(last))
-COMPOSITE(last_chunked, int, THREADS, 3, lastprivate(last) dist_schedule(static, THREADS) schedule(static, 3))
-COMPOSITE(last_dynamic, int, THREADS, ANY_THREAD, lastprivate(last) dist_schedule(static, THREADS) schedule(dynamic))
+COMPOSITE(last_chunked, int, THREADS, 3,
+          lastprivate(last) dist_schedule(static, THREADS) schedule(static, 3))
+COMPOSITE(last_dynamic, int, THREADS, ANY_THREAD,
+          lastprivate(last) dist_schedule(static, THREADS) schedule(dynamic))
 
 // With no chunk size, each team has one block, and no block is much larger than another.
 static void distribute_alone(int trips) {
   int team_of[MAX_TRIPS], last = -1, counts[TEAMS] = {0};
-#pragma omp target teams distribute num_teams(TEAMS) dist_schedule(static) lastprivate(last) \
+#pragma omp target teams distribute num_teams(TEAMS) dist_schedule(static) lastprivate(last)       \
     map(last, counts) map(from : team_of)
   for (int i = 0; i < trips; i++)
     counts[team_of[last = i] = omp_get_team_num()]++;
@@ -80,9 +86,12 @@ static void distribute_alone(int trips) {
 }
 
 int main(void) {
-  static void (*const LOOPS[])(int) = {
-      by_default,  by_default_unsigned_long, inner_static, inner_chunked, inner_dynamic,   short_chunks,
-      long_chunks, last_by_default,          last_chunked, last_dynamic,  distribute_alone};
+  static void (*const LOOPS[])(int) = {by_default,      by_default_unsigned_long,
+                                       inner_static,    inner_chunked,
+                                       inner_dynamic,   short_chunks,
+                                       long_chunks,     last_by_default,
+                                       last_chunked,    last_dynamic,
+                                       distribute_alone};
   static const int TRIPS[] = {0, 1, THREADS + 1, 2 * TEAMS * THREADS, 533};
   for (int loop = 0; loop < LENGTH(LOOPS); loop++)
     for (int i = 0; i < LENGTH(TRIPS); i++)

@@ -17,9 +17,9 @@ static void check_filled(int line, const char *block, int size, int seed) {
 
 static void each_allocator(int me) {
   const omp_allocator_handle_t allocators[] = {
-      omp_null_allocator,    omp_default_mem_alloc, omp_large_cap_mem_alloc,
-      omp_const_mem_alloc,   omp_high_bw_mem_alloc, omp_low_lat_mem_alloc,
-      omp_cgroup_mem_alloc,  omp_pteam_mem_alloc,   omp_thread_mem_alloc};
+      omp_null_allocator,   omp_default_mem_alloc, omp_large_cap_mem_alloc,
+      omp_const_mem_alloc,  omp_high_bw_mem_alloc, omp_low_lat_mem_alloc,
+      omp_cgroup_mem_alloc, omp_pteam_mem_alloc,   omp_thread_mem_alloc};
   for (int round = 0; round < 3; round++) {
     omp_allocator_handle_t allocator = allocators[(me + round) % LENGTH(allocators)];
     int size = round ? 1 + me * 5 % 200 : 48;

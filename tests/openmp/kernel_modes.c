@@ -84,6 +84,13 @@ TWO_REGIONS(generic_with_variable_limit, request, stay_generic(), 0)
 TWO_REGIONS(generic_without_workers, 20, stay_generic(), 0)
 TWO_REGIONS(generic_in_largest_block, LARGEST, stay_generic(), 0)
 
+static void spmd_in_largest_block(void) {
+#pragma omp target teams num_teams(TEAMS) thread_limit(LARGEST)
+#pragma omp parallel
+  pass_around(LARGEST);
+  expect_ran("largest SPMD", LARGEST, LARGEST);
+}
+
 static void without_a_region(void) {
   int runs = 0;
 #pragma omp target teams num_teams(TEAMS) map(runs)
@@ -110,6 +117,7 @@ int main(void) {
   }
   generic_without_workers(8);
   generic_in_largest_block(901);
+  spmd_in_largest_block();
   without_a_region();
   with_if_clause(0);
   with_if_clause(1);

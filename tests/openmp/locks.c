@@ -74,7 +74,8 @@ static void held_locks_refuse_others(int me) {
 }
 #pragma omp end declare target
 
-#define IN_ALL_THREADS PRAGMA(omp target teams num_teams(TEAMS) thread_limit(THREADS)) PRAGMA(omp parallel)
+#define IN_ALL_THREADS                                                                             \
+  PRAGMA(omp target teams num_teams(TEAMS) thread_limit(THREADS)) PRAGMA(omp parallel)
 
 static void start(void) {
 #pragma omp target parallel for

@@ -4,7 +4,14 @@
 #include "support/team_size.h"
 #include <limits.h>
 
-enum { STATIC_CHUNKED = 33, STATIC = 34, DYNAMIC = 35, GUIDED = 36, DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92 };
+enum {
+  STATIC_CHUNKED = 33,
+  STATIC = 34,
+  DYNAMIC = 35,
+  GUIDED = 36,
+  DISTRIBUTE_CHUNKED = 91,
+  DISTRIBUTE = 92
+};
 enum { THREADS = 5, TEAMS = 3, MAX_CHUNKS = 1024 };
 
 #pragma omp begin declare target
@@ -71,10 +78,14 @@ static const unsigned long MAXIMA[] = {INT_MAX, UINT_MAX, LONG_MAX, ULONG_MAX};
 static void walk(int type, int schedule, unsigned long chunk) {
   unsigned long last = MAXIMA[type] - 1;
   switch (type) {
-  case 0: return walk_4(schedule, last, chunk);
-  case 1: return walk_4u(schedule, last, chunk);
-  case 2: return walk_8(schedule, last, chunk);
-  case 3: return walk_8u(schedule, last, chunk);
+  case 0:
+    return walk_4(schedule, last, chunk);
+  case 1:
+    return walk_4u(schedule, last, chunk);
+  case 2:
+    return walk_8(schedule, last, chunk);
+  case 3:
+    return walk_8u(schedule, last, chunk);
   }
 }
 #pragma omp end declare target

@@ -34,8 +34,13 @@ static void fatal_error(void) {
 static const struct child CHILDREN[] = {
     {"printf", formats, FINISHES, {"no arguments\n-37,    7,10000000000,x,text,2.50,%\n"}},
     {"assert", assertion, STOPS, {"omp_get_thread_num.. < 37", "messages.c:[1-9]", THE_THREAD}},
-    {"warning", warning, FINISHES, {"block 2, thread 37, warp [01], lane (5|37). warning: mind the gap"}},
+    {"warning",
+     warning,
+     FINISHES,
+     {"block 2, thread 37, warp [01], lane (5|37). warning: mind the gap"}},
     {"error", fatal_error, STOPS, {"no way on", THE_THREAD}},
 };
 
-int main(int count, char **arguments) { return run_children(arguments, CHILDREN, LENGTH(CHILDREN)); }
+int main(int count, char **arguments) {
+  return run_children(arguments, CHILDREN, LENGTH(CHILDREN));
+}

@@ -21,7 +21,7 @@ int next, grid[SIDE][SIDE];
     next = 0;                                                                                      \
   }
 
-static void in_order(int trips) {
+__attribute__((noinline)) static void in_order(int trips) {
   ORDERED(int, 1, static)
   ORDERED(unsigned, 1, static, 2)
   ORDERED(long, 1, dynamic)
@@ -31,7 +31,7 @@ static void in_order(int trips) {
 }
 
 // Counts the paths to each cell.
-static void wavefront(int rows_per_chunk) {
+__attribute__((noinline)) static void wavefront(int rows_per_chunk) {
 #pragma omp for ordered(2) schedule(static, rows_per_chunk)
   for (int i = 0; i < SIDE; i++)
     for (int j = 0; j < SIDE; j++) {
@@ -50,7 +50,7 @@ static void wavefront(int rows_per_chunk) {
 // Each iteration waits for the one a wave before it.
 int chain[3 * 64];
 
-static void across_waves(void) {
+__attribute__((noinline)) static void across_waves(void) {
 #pragma omp for ordered(1) schedule(dynamic)
   for (int i = 0; i < LENGTH(chain); i++) {
 #pragma omp ordered depend(sink : i - 64)

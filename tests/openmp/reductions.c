@@ -18,13 +18,13 @@ static void join(struct span *into, const struct span *other) {
 }
 #pragma omp end declare target
 
-#pragma omp declare reduction(join : struct span : join(&omp_out, &omp_in)) \
+#pragma omp declare reduction(join : struct span : join(&omp_out, &omp_in))                        \
     initializer(omp_priv = {999, -999, 0})
 
 #define OPERATORS                                                                                  \
   reduction(+ : sum, point) reduction(* : product) reduction(& : and) reduction(| : or)            \
-  reduction(^ : xor) reduction(&& : all) reduction(|| : any) reduction(min : least)                \
-  reduction(max : most) reduction(join : span)
+      reduction(^ : xor) reduction(&& : all) reduction(|| : any) reduction(min : least)            \
+          reduction(max : most) reduction(join : span)
 
 #define LOOP                                                                                       \
   for (int i = 0; i < TRIPS; i++) {                                                                \
@@ -48,17 +48,23 @@ static void join(struct span *into, const struct span *other) {
     short most = -300;                                                                             \
     struct span span = {50, 50, 1};                                                                \
     __VA_ARGS__                                                                                    \
-    long long got[] = {sum, __real__ point, __imag__ point, product, and,      or,        xor,     \
-                       all, any,            least,          most,    span.low, span.high, span.count}; \
-    expect_results(#name, threads, got);                                                           \
+    const char *what = #name;                                                                      \
+    EXPECT(sum, (4950l << 32) + 1);                                                                \
+    EXPECT(point == 4951 + 200.0i, 1);                                                             \
+    EXPECT(product, 3 << 10);                                                                      \
+    EXPECT(and, ~0u << 20);                                                                        \
+    EXPECT(or, (1l << 60) + (1l << 50) - 1);                                                       \
+    EXPECT(xor, 101);                                                                              \
+    EXPECT(all, 0);                                                                                \
+    EXPECT(any, 1);                                                                                \
+    EXPECT(least, -39);                                                                            \
+    EXPECT(most, -101);                                                                            \
+    EXPECT(span.low, 3);                                                                           \
+    EXPECT(span.high, 102);                                                                        \
+    EXPECT(span.count, 101);                                                                       \
   }
 
-static void expect_results(const char *what, int threads, const long long *got) {
-  const long long want[] = {(4950l << 32) + 1, 4951, 200, 3072, 0xfff00000, (1l << 60) + (1l << 50) - 1,
-                            101, 0, 1, -39, -101, 3, 102, 101};
-  for (int i = 0; i < LENGTH(want); i++)
-    EXPECT_EQ(got[i], want[i], "%s, %d threads, result %d", what, threads, i);
-}
+#define EXPECT(got, want) EXPECT_EQ(got, want, "%s, %d threads", what, threads)
 
 #define MAP_ALL map(sum, point, product, and, or, xor, all, any, least, most, span)
 // Expands the clauses' macros first.
@@ -66,15 +72,17 @@ static void expect_results(const char *what, int threads, const long long *got) 
 
 EACH_OPERATOR(spmd, OMP(target parallel for num_threads(threads) OPERATORS) LOOP)
 EACH_OPERATOR(across_teams, OMP(target teams distribute parallel for num_teams(3) thread_limit(threads) OPERATORS) LOOP)
-EACH_OPERATOR(generic, OMP(target MAP_ALL) {
-  stay_generic();
+EACH_OPERATOR(
+    generic, OMP(target MAP_ALL) {
+      stay_generic();
   OMP(parallel for num_threads(threads) OPERATORS) LOOP
-})
+    })
 
 // Three bytes make a record that is no whole word.
 static void chars(int threads) {
   char a = 1, b = 2, c = 3;
-#pragma omp target teams distribute parallel for num_teams(2) thread_limit(threads) reduction(+ : a, b, c)
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(threads)                \
+    reduction(+ : a, b, c)
   for (int i = 0; i < TRIPS; i++)
     a += 1, b += i % 2, c += i % 4 == 0;
   EXPECT_EQ(a * 10000 + b * 100 + c, 1015228, "chars, %d threads", threads);

@@ -66,6 +66,16 @@ static void affinity(int me) {
   CHECK_EQ(memcmp(text, want, sizeof want), 0);
 }
 
+static void no_foreign_runtime(void) {
+#if ON_GPU
+  omp_interop_t object = &outcome;
+#pragma omp interop init(target : object)
+  CHECK(object == omp_interop_none);
+#pragma omp interop use(object)
+#pragma omp interop destroy(object)
+#endif
+}
+
 #pragma omp end declare target
 
 // The host's setting is not passed to the device, so a request to cancel does nothing.
@@ -96,6 +106,7 @@ int main(void) {
     no_places();
     time_passes();
     bytes(1 + omp_get_thread_num());
+    no_foreign_runtime();
     own_memory(number);
     affinity(omp_get_thread_num());
     CHECK_EQ(omp_get_team_num(), __gpu_block_id_x());

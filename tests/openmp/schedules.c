@@ -5,7 +5,7 @@
 enum { MAX_TRIPS = 150, CHUNK = 4 };
 enum shape { ANY, BLOCKS, ROUND_ROBIN, WHOLE_CHUNKS };
 
-// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
+// Functions inside `begin declare target` would not get private copies of globals from clang.
 int trips, last, runs[MAX_TRIPS], owner[MAX_TRIPS];
 #pragma omp declare target(trips, last, runs, owner)
 
@@ -34,8 +34,12 @@ __attribute__((noinline)) static void check_loop(int line, int trips, enum shape
 }
 
 // A loop up to `max` in steps of 3, or down to `min` in steps of 1.
-#define UP(T, min, max) for (T i = max - 3 * trips; i < max; i += 3) note(last = trips - (max - i) / 3);
-#define DOWN(T, min, max) for (T i = min + trips; i > min; i--) note(last = trips - (i - min));
+#define UP(T, min, max)                                                                            \
+  for (T i = max - 3 * trips; i < max; i += 3)                                                     \
+    note(last = trips - (max - i) / 3);
+#define DOWN(T, min, max)                                                                          \
+  for (T i = min + trips; i > min; i--)                                                            \
+    note(last = trips - (i - min));
 
 #define LOOP(shape, direction, T, min, max, ...)                                                   \
   PRAGMA(omp for lastprivate(last) schedule(__VA_ARGS__))                                          \
@@ -61,7 +65,8 @@ __attribute__((noinline)) static void by_clause(int trips) {
   LOOP(ANY, DOWN, int, INT_MIN, INT_MAX, simd : static, CHUNK);
 }
 
-__attribute__((noinline)) static void by_setting(int trips, omp_sched_t kind, int chunk, enum shape shape) {
+__attribute__((noinline)) static void by_setting(int trips, omp_sched_t kind, int chunk,
+                                                 enum shape shape) {
   omp_set_schedule(kind, chunk);
   EACH_TYPE(shape, runtime);
 }

@@ -19,6 +19,21 @@ static void one_lock_in_a_warp(void) {
   EXPECT_EQ(entries, THREADS, "one lock");
 }
 
+static void spinning_in_a_warp(void) {
+  omp_lock_t lock;
+  int entries = 0;
+#pragma omp target parallel num_threads(THREADS) map(lock, entries)
+  {
+#pragma omp single
+    omp_init_lock(&lock);
+    while (!omp_test_lock(&lock))
+      ;
+    entries++;
+    omp_unset_lock(&lock);
+  }
+  EXPECT_EQ(entries, THREADS, "one tested lock");
+}
+
 static void task_without_room(void) {
 #pragma omp target
   for (size_t size = 1ul << 40; size >= 1 << 16;)
@@ -45,6 +60,7 @@ int main(int count, char **arguments) {
   enum ending in_a_warp = outcome.in_lockstep ? STOPS : FINISHES;
   const struct child children[] = {
       {"lock", one_lock_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_set_lock" : "ok"}},
+      {"spin", spinning_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_test_lock" : "ok"}},
       {"heap", task_without_room, STOPS, {"the device heap is out of memory"}},
       {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
   };

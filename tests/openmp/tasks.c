@@ -3,7 +3,7 @@
 
 enum { TRIPS = 23 };
 
-// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
+// Functions inside `begin declare target` would not get private copies of globals from clang.
 int team_sum;
 #pragma omp declare target(team_sum)
 

@@ -8,7 +8,7 @@ enum { TRIPS = 600, SUM = TRIPS * (TRIPS - 1) / 2, THREADS = 35 };
 static void combined(int teams) {
   long sum = 1;
   int most = -1;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(THREADS) \
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(THREADS)            \
     reduction(+ : sum) reduction(max : most)
   for (int i = 0; i < TRIPS; i++)
     sum += i, most = i > most ? i : most;

@@ -4,7 +4,7 @@
 
 enum { TRIPS = 90 };
 
-// Only the variables are declared for the target. Inside such a block, clang does not privatise them.
+// Functions inside `begin declare target` would not get private copies of globals from clang.
 int count, last, message, is_sent;
 #pragma omp declare target(count, last, message, is_sent)
 
@@ -58,11 +58,13 @@ static void copyprivate(void) {
 static void masked(int me, int size) {
 #pragma omp masked
   fetch_add(&count, 1 + me);
+#pragma omp master
+  fetch_add(&count, 1 + me);
 #pragma omp masked filter(size - 1)
   fetch_add(&count, 10 * (1 + me));
 #pragma omp masked filter(size)
   fetch_add(&count, -1);
-  check_count(__LINE__, 1 + 10 * size);
+  check_count(__LINE__, 2 + 10 * size);
 }
 
 static void last_assignment(void) {

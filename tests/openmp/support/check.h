@@ -61,8 +61,9 @@ static inline void expect_device_checks(const char *what) {
     exit(2);
   }
   if (outcome.failures) {
-    printf("%s: line %d, team %d, hardware thread %d: got %lld, want %lld (%d failed checks)\n", what,
-           outcome.line, outcome.team, outcome.thread, outcome.got, outcome.want, outcome.failures);
+    printf("%s: line %d, team %d, hardware thread %d: got %lld, want %lld (%d failed checks)\n",
+           what, outcome.line, outcome.team, outcome.thread, outcome.got, outcome.want,
+           outcome.failures);
     exit(1);
   }
 }

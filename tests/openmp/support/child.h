@@ -54,7 +54,8 @@ static void expect_child(char *program, const struct child *child) {
   for (int i = 0; i < LENGTH(child->patterns) && child->patterns[i]; i++) {
     const char *pattern = child->patterns[i];
     int is_wanted = pattern[0] != '!';
-    EXPECT_EQ(matches(output, pattern + !is_wanted), is_wanted, "%s%s, `%s`", output, child->name, pattern);
+    EXPECT_EQ(matches(output, pattern + !is_wanted), is_wanted, "%s%s, `%s`", output, child->name,
+              pattern);
   }
 }
 

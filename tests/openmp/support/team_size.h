@@ -6,7 +6,7 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-signed char __kmpc_is_spmd_exec_mode(void);
+    signed char __kmpc_is_spmd_exec_mode(void);
 #define is_spmd() __kmpc_is_spmd_exec_mode()
 #else
 #define is_spmd() 0
