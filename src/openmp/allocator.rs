@@ -5,6 +5,7 @@
 use super::messages;
 use super::{environment, settings};
 use crate::memory::heap;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 /// An `omp_allocator_handle_t`.
@@ -21,7 +22,8 @@ pub struct Trait {
 
 static_assertions::const_assert_eq!(size_of::<Trait>(), 16);
 
-const HAS_TRAITS: usize = 0x80;
+/// A handle with traits is in `32..96`, between the standard's and LLVM's predefined ones.
+const WITH_TRAITS: Range<usize> = 32..96;
 const ABORTS: usize = 0x20;
 const ALIGNMENT_LOG2: usize = 0x1f;
 
@@ -53,9 +55,9 @@ impl Allocator {
             return Self::NULL;
         }
         Self(
-            HAS_TRAITS
-                | alignment.trailing_zeros() as usize
-                | if fallback == Some(ABORT_FALLBACK) {
+            WITH_TRAITS.start
+                + alignment.trailing_zeros() as usize
+                + if fallback == Some(ABORT_FALLBACK) {
                     ABORTS
                 } else {
                     0
@@ -76,12 +78,14 @@ impl Allocator {
     /// The allocator that the null one stands for in this task.
     #[inline(always)]
     pub fn default() -> Self {
-        Self(usize::from(settings::get().default_allocator).max(Self::DEFAULT_MEMORY.0))
+        Self(
+            (settings::get().get(settings::DEFAULT_ALLOCATOR) as usize).max(Self::DEFAULT_MEMORY.0),
+        )
     }
 
     #[inline(always)]
     pub fn make_default(self) {
-        settings::update(|settings| settings.default_allocator = self.0 as u8);
+        settings::update(|settings| settings.with(settings::DEFAULT_ALLOCATOR, self.0 as u32));
     }
 
     /// A block, or null if the size is 0 or there is no room.
@@ -92,7 +96,11 @@ impl Allocator {
         } else {
             self.0
         };
-        let traits = if handle & HAS_TRAITS == 0 { 0 } else { handle };
+        let traits = if WITH_TRAITS.contains(&handle) {
+            handle - WITH_TRAITS.start
+        } else {
+            0
+        };
         if size == 0 || !align.is_power_of_two() {
             return ptr::null_mut();
         }

@@ -24,7 +24,7 @@ team_state! {
 /// Only a reduction makes regions costly enough for the state that this takes.
 #[inline(always)]
 fn applies() -> bool {
-    reduction::has_teams_reduction().get() && region::is_replicated()
+    reduction::record_size().get() != 0 && region::is_replicated()
 }
 
 #[inline(always)]

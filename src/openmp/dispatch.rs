@@ -6,8 +6,7 @@
 
 use super::partition::{Index, Iterations, Sharer};
 use super::region::{self, thread};
-use super::variable::Variable;
-use super::{composite, doacross, escaping, settings};
+use super::{composite, doacross, escaping, messages, settings};
 use crate::arch::{self, INDEPENDENT_LANES};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::warp::Group;
@@ -78,7 +77,7 @@ struct Record {
     left: Atomic<u32, Team>,
     chunks_taken: Atomic<u32, Team>,
     /// The iteration that may enter `ordered`.
-    turn: Atomic<u64, Team>,
+    turn: Atomic<u32, Team>,
     shape: UnsafeCell<Loop>,
 }
 
@@ -87,8 +86,12 @@ team_state! {
     loops_done: [u8];
     /// The chunks that it has taken from a static schedule.
     rounds: [u32];
-    /// The iteration of an ordered loop that it is in.
-    iteration: [u64];
+    /// The iteration of an ordered loop that it is in, counted from the loop's first.
+    iteration: [u32];
+    /// In a one-thread region, the iterations of a loop from its start until its one chunk.
+    lone_trips: [u64];
+    /// Where that loop starts. Only a team's chunk does not start at 0, and one thread runs that.
+    lone_first: u64;
 }
 
 #[inline(always)]
@@ -106,14 +109,6 @@ fn record() -> &'static Record {
     record_at(loops_done().mine().get().into())
 }
 
-/// The bounds of a loop of a one-thread region, from its start to its one chunk. No other loop can
-/// start in between.
-#[inline(always)]
-fn lone_bounds<T: Index>() -> Variable<[T; 2]> {
-    super::variable::PerThread(shared!([[T; 2]; crate::mapping::MAX_TEAM_SIZE as usize]).cast())
-        .mine()
-}
-
 /// Empties the ring. One thread makes this call, and a barrier follows.
 #[inline(always)]
 pub(super) fn init_region() {
@@ -129,6 +124,11 @@ pub(super) fn init_region() {
 }
 
 #[inline(always)]
+pub(super) fn init_team() {
+    lone_first().set(0);
+}
+
+#[inline(always)]
 pub(super) fn init_thread() {
     loops_done().mine().set(0);
 }
@@ -138,7 +138,13 @@ pub(super) fn init_thread() {
 pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     let Iterations { first, last, .. } = composite::own_chunk(iterations).unwrap_or(iterations);
     if region::members().is_none() {
-        return lone_bounds().set([first, last]);
+        if !first.is_zero() {
+            lone_first().set(first.as_());
+        }
+        return lone_trips().mine().set(last.as_() - first.as_() + 1);
+    }
+    if schedule.is_ordered && (last - first).as_() >= u32::MAX.into() {
+        messages::stop(c"an ordered loop has more than 2^32 - 1 iterations");
     }
     rounds().mine().set(0);
     let (record, lap) = (record(), u32::from(loops_done().mine().get() / RING));
@@ -154,7 +160,7 @@ pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
                     .write(Loop::new(first.as_(), last.as_(), schedule))
             };
             record.chunks_taken.store(0, Relaxed);
-            record.turn.store(first.as_(), Relaxed);
+            record.turn.store(0, Relaxed);
             record.stage.store(2 * lap + 1, Release);
         }
         arch::reconverge();
@@ -236,15 +242,8 @@ impl Loop {
 /// This thread's next chunk, or `None` once the loop has no more for it.
 #[inline(always)]
 pub fn next<T: Index>() -> Option<Chunk<T>> {
-    let nothing = [T::one(), T::zero()];
     if region::members().is_none() {
-        let [first, last] = lone_bounds().get();
-        lone_bounds().set(nothing);
-        return (first <= last).then_some(Chunk {
-            first,
-            last,
-            is_last: true,
-        });
+        return lone_chunk();
     }
     let record = record();
     // SAFETY: the shape does not change until this thread has left.
@@ -262,8 +261,8 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         lanes = lanes.partition(is_earliest);
         if !is_earliest {
             return Some(Chunk {
-                first: nothing[0],
-                last: nothing[1],
+                first: T::one(),
+                last: T::zero(),
                 is_last: false,
             });
         }
@@ -276,11 +275,28 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         take(record, shape, lanes)
     };
     let chunk = (index < shape.chunks).then(|| shape.chunks_from::<T>(index, count))?;
-    iteration().mine().set(chunk.first.as_());
+    iteration()
+        .mine()
+        .set((chunk.first.as_() - shape.first) as u32);
     if chunk.is_last {
         escaping::note_last_iteration();
     }
     Some(chunk)
+}
+
+#[inline(always)]
+fn lone_chunk<T: Index>() -> Option<Chunk<T>> {
+    let span = lone_trips().mine().get().checked_sub(1)?;
+    lone_trips().mine().set(0);
+    let first = lone_first().get();
+    if first != 0 {
+        init_team();
+    }
+    Some(Chunk {
+        first: T::truncate(first),
+        last: T::truncate(first + span),
+        is_last: true,
+    })
 }
 
 /// Takes chunks for each lane from the counter. Returns this lane's first, and how many it has.

@@ -21,6 +21,14 @@ bitflags! {
     }
 }
 
+impl Mode {
+    /// Whether every thread runs the serial code with its own copy of that code's variables.
+    #[inline(always)]
+    pub fn is_replicated(self) -> bool {
+        self & (Self::SPMD | Self::GENERIC) == Self::SPMD
+    }
+}
+
 bitflags! {
     /// The debug switches. One is on if both the compiler's flag and the host's variable have it.
     #[derive(Clone, Copy)]
@@ -51,7 +59,7 @@ pub struct Kernel {
     _limits: [i32; 4],
     /// The size of a record of its reduction across teams, or 0.
     pub record_size: u32,
-    _record_count: u32,
+    pub record_count: u32,
     _source: [*const c_void; 2],
 }
 
@@ -59,7 +67,8 @@ pub struct Kernel {
 #[repr(C)]
 pub struct Launch {
     pub teams_filed: Atomic<u32, Device>,
-    _second_counter: u32,
+    /// 0 until team 0 has looked for more records.
+    pub spare_area: Atomic<u32, Device>,
     pub records: *mut c_void,
 }
 

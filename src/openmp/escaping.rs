@@ -14,21 +14,20 @@ use core::ptr::{self, NonNull};
 /// Stands before each block of the serial code.
 #[repr(C, align(16))]
 struct Link {
-    previous: *mut Link,
+    previous: u32,
     size: usize,
 }
 
-type Newest = *mut Link;
-
 team_state! {
-    newest: [Newest];
+    /// The heap's number for a thread's newest linked block, or 0.
+    newest: [u32];
     /// The thread that ran the last iteration of the last loop.
     last_iteration_thread: u32;
 }
 
 #[inline(always)]
 pub(super) fn init_thread() {
-    newest().mine().set(ptr::null_mut());
+    newest().mine().set(0);
 }
 
 #[inline(always)]
@@ -51,14 +50,14 @@ pub fn allocate(size: usize) -> *mut u8 {
     if !is_linked {
         return link.as_ptr();
     }
-    let link = link.cast::<Link>().as_ptr();
+    let (number, link) = (heap::number_of(link), link.cast::<Link>().as_ptr());
     // SAFETY: the block is aligned, and has room for the link.
     unsafe {
         link.write(Link {
             previous: newest().mine().get(),
             size,
         });
-        newest().mine().set(link);
+        newest().mine().set(number);
         link.add(1).cast()
     }
 }
@@ -82,7 +81,7 @@ pub unsafe fn free(mut block: *mut u8) {
 /// Notes that this thread runs the last iteration of a loop of the team's region.
 #[inline(always)]
 pub(super) fn note_last_iteration() {
-    if !newest().mine().get().is_null() && region::depth().mine().get() == 0 {
+    if newest().mine().get() != 0 && region::depth().mine().get() == 0 {
         last_iteration_thread()
             .atomic()
             .store(thread(), crate::sync::Ordering::Relaxed);
@@ -102,7 +101,7 @@ pub(super) fn init_team() {
 #[inline(always)]
 pub unsafe fn share_last_iteration() {
     let mut mine = newest().mine().get();
-    if mine.is_null() {
+    if mine == 0 {
         return;
     }
     // SAFETY: all threads have blocks of the same sizes, which rest between these barriers.
@@ -110,8 +109,12 @@ pub unsafe fn share_last_iteration() {
         arch::aligned_barrier();
         let mut theirs = newest().of(last_iteration_thread().get()).get();
         while mine != theirs {
-            ptr::copy_nonoverlapping(theirs.add(1).cast::<u8>(), mine.add(1).cast(), (*mine).size);
-            (mine, theirs) = ((*mine).previous, (*theirs).previous);
+            let (from, to) = (
+                heap::numbered(theirs).cast::<Link>(),
+                heap::numbered(mine).cast::<Link>(),
+            );
+            ptr::copy_nonoverlapping(from.add(1).cast::<u8>(), to.add(1).cast(), (*to).size);
+            (mine, theirs) = ((*to).previous, (*from).previous);
         }
         arch::aligned_barrier();
     }

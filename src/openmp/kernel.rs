@@ -3,7 +3,8 @@
 use super::environment::{Kernel, Launch, Mode};
 use super::region::{self, thread};
 use super::{
-    composite, doacross, escaping, locks, messages, parallel, reduction, settings, tasks, workers,
+    composite, dispatch, doacross, escaping, locks, messages, parallel, reduction, settings, tasks,
+    workers,
 };
 use crate::mapping::generic;
 use crate::{arch, barrier};
@@ -33,11 +34,14 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         parallel::may_nest().set(may_nest);
         settings::init_team();
         escaping::init_team();
-        reduction::init_team(kernel, launch);
         composite::init_team();
+        dispatch::init_team();
         doacross::init_team();
-        // SAFETY: a team barrier comes before any region.
-        unsafe { barrier::prepare() };
+        // SAFETY: these are the kernel's own, and a team barrier comes before any region.
+        unsafe {
+            reduction::init_team(kernel, launch);
+            barrier::prepare();
+        }
     }
     if is_spmd {
         // Restating these values with `assume` would keep LLVM from folding those of a region.

@@ -69,7 +69,7 @@ pub unsafe fn fail(text: *const c_char, place: Place) -> ! {
                 address(text),
             ];
             print_line(
-                c"[block %llu, thread %llu, warp %llu, lane %llu] %s:%llu: %s: `%s` failed\n",
+                c"[block %llu, thread %llu, warp %llu, lane %llu] %s:%llu: %s: failed: %s\n",
                 rest,
             );
         }

@@ -2,6 +2,7 @@
 
 use super::outlined::Outlined;
 use super::region::{self, WHOLE_TEAM, depth, team_level, team_region_size, thread};
+use super::settings::Settings;
 use super::{composite, dispatch, messages, reduction, settings, tasks, workers};
 use crate::{arch, sync::Ordering::Relaxed};
 
@@ -16,95 +17,111 @@ pub(super) fn allow_nesting() {
     may_nest().atomic().store(1, Relaxed);
 }
 
+/// How a region is opened.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Opening {
+    /// By all threads of an SPMD kernel, for the first so many of them or else for all.
+    Spmd(Option<u32>),
+    /// By the main thread, for this many workers, or for itself if that is 1.
+    Main(u32),
+    /// By a thread of a region, for itself.
+    Nested,
+}
+
 /// Runs a parallel region. `threads` is the number that its clauses ask for.
 ///
 /// # Safety
 /// The threads that run the serial code or the enclosing region make this call as OpenMP has it.
 #[inline(always)]
 pub unsafe fn run(threads: Option<u32>, body: Outlined) {
-    let is_spmd = region::is_spmd();
-    let is_nested = may_nest().atomic().load(Relaxed) != 0
-        && if is_spmd {
-            team_level().get() != 0
-        } else {
-            team_region_size().get() != 1
-        };
     let outer_settings = settings::get();
-    let wanted = if outer_settings.allows_parallelism() {
-        threads.or(outer_settings.threads())
-    } else {
-        Some(1)
-    };
-    let limit = region::thread_limit();
-    let below_limit = wanted.filter(|&wanted| wanted < limit);
-
-    messages::trace(c"a parallel region starts");
-    if threads.is_some_and(|threads| threads > if is_nested { 1 } else { limit }) {
-        messages::advise(c"a parallel region has fewer threads than `num_threads` asks for");
-    }
-    settings::inherit_from(thread());
-    // SAFETY: the caller vouches for who is here, and the mode says which of them run the body.
+    let opening = Opening::choose(threads, outer_settings, body);
+    // SAFETY: the caller vouches for who is here, and the opening says which of them run the body.
     unsafe {
-        if is_spmd && !is_nested {
-            run_spmd(below_limit, body);
-        } else {
-            run_from_one_thread(is_nested, below_limit.unwrap_or(limit), body);
+        if opening == Opening::Spmd(None) && !composite::extend(body) {
+            return;
         }
+        messages::trace(c"a parallel region starts");
+        settings::inherit_from(thread());
+        opening.enter();
+        // The body has one call site: with two, a nest would have a copy for every path through it.
+        match opening {
+            Opening::Spmd(Some(size)) if thread() >= size => {}
+            Opening::Main(2..) => workers::run(body),
+            _ => {
+                body.call();
+                tasks::wait();
+            }
+        }
+        opening.leave();
     }
     settings::restore(outer_settings);
 }
 
-/// Runs the outermost region of an SPMD kernel on the first `size` threads, or on all.
-#[inline(always)]
-unsafe fn run_spmd(size: Option<u32>, body: Outlined) {
-    // SAFETY: all threads are here.
-    unsafe {
-        if size.is_none() && !composite::extend(body) {
-            return;
+impl Opening {
+    #[inline(always)]
+    fn choose(threads: Option<u32>, settings: Settings, body: Outlined) -> Self {
+        let is_spmd = region::is_spmd();
+        let is_in_region = || {
+            if is_spmd {
+                team_level().get() != 0
+            } else {
+                team_region_size().get() != 1
+            }
+        };
+        let is_nested = may_nest().atomic().load(Relaxed) != 0 && is_in_region();
+        let limit = if is_nested || !is_spmd && !body.can_be_shared() {
+            1
+        } else {
+            region::thread_limit()
+        };
+        if threads.is_some_and(|threads| threads > limit) {
+            messages::advise(c"a parallel region has fewer threads than `num_threads` asks for");
         }
-        dispatch::init_thread();
-        switch_spmd(1, size.unwrap_or(WHOLE_TEAM));
-        reduction::note_region();
-        if size.is_none_or(|size| thread() < size) {
-            body.call();
-            tasks::wait();
+        let wanted = if settings.has(settings::SERIAL_ONLY) {
+            Some(1)
+        } else {
+            threads.or(settings.threads())
+        };
+        let below_limit = wanted.filter(|&wanted| wanted < limit);
+        match (is_nested, is_spmd) {
+            (true, _) => Self::Nested,
+            (_, true) => Self::Spmd(below_limit),
+            _ => Self::Main(below_limit.unwrap_or(limit)),
         }
-        switch_spmd(0, 1);
     }
-}
 
-/// Runs a region that one thread opens. Only the main thread has others to give it to.
-#[inline(always)]
-unsafe fn run_from_one_thread(is_nested: bool, size: u32, body: Outlined) {
-    let add_level = |levels: i16| {
-        if is_nested {
-            depth()
-                .mine()
-                .set(depth().mine().get().wrapping_add_signed(levels));
-        } else {
-            team_level().set(team_level().get().wrapping_add_signed(levels.into()));
-        }
-    };
-    // Set for both arms below. Unless the main thread can get from this store to a load, OpenMPOpt
-    // concludes that workers cannot either, and folds `omp_get_thread_num` to 0.
-    let set_size = |size| {
-        if !is_nested && body.can_be_shared() {
-            team_region_size().set(size);
-        }
-    };
-    add_level(1);
-    set_size(size);
-    // SAFETY: a thread that is not nested is the main thread.
-    unsafe {
-        if !is_nested && size > 1 && body.can_be_shared() {
-            workers::run(body);
-        } else {
-            body.call();
-            tasks::wait();
+    #[inline(always)]
+    unsafe fn enter(self) {
+        match self {
+            Self::Spmd(size) => {
+                dispatch::init_thread();
+                // SAFETY: all threads are here.
+                unsafe { switch_spmd(1, size.unwrap_or(WHOLE_TEAM)) };
+                reduction::note_region();
+            }
+            // The size is stored here and not just around the workers' barriers. Unless the main
+            // thread can get from the store to a load, LLVM concludes that workers cannot either.
+            Self::Main(size) => {
+                team_level().set(team_level().get() + 1);
+                team_region_size().set(size);
+            }
+            Self::Nested => depth().mine().set(depth().mine().get() + 1),
         }
     }
-    set_size(1);
-    add_level(-1);
+
+    #[inline(always)]
+    unsafe fn leave(self) {
+        match self {
+            // SAFETY: all threads are here.
+            Self::Spmd(_) => unsafe { switch_spmd(0, 1) },
+            Self::Main(_) => {
+                team_level().set(team_level().get() - 1);
+                team_region_size().set(1);
+            }
+            Self::Nested => depth().mine().set(depth().mine().get() - 1),
+        }
+    }
 }
 
 /// Moves the whole team into or out of a region. Where the state folds away, LLVM also removes

@@ -47,10 +47,9 @@ pub fn is_spmd() -> bool {
     mode().get().contains(Mode::SPMD)
 }
 
-/// Whether every thread runs the serial code with its own copy of that code's variables.
 #[inline(always)]
 pub(super) fn is_replicated() -> bool {
-    mode().get() & (Mode::SPMD | Mode::GENERIC) == Mode::SPMD
+    mode().get().is_replicated()
 }
 
 /// The most threads that a region can have.

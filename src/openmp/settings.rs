@@ -7,69 +7,94 @@ use super::region::thread;
 use crate::sync::Ordering::Relaxed;
 
 /// Values of `omp_sched_t`.
-const STATIC: u8 = 1;
-pub const DYNAMIC: u8 = 2;
-pub const GUIDED: u8 = 3;
-const AUTO: u8 = 4;
+const STATIC: u32 = 1;
+pub const DYNAMIC: u32 = 2;
+pub const GUIDED: u32 = 3;
+const AUTO: u32 = 4;
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default)]
-    pub struct Flags: u16 {
-        /// `schedule(runtime)` has the monotonic modifier.
-        const MONOTONIC = 1;
-        /// The number of active levels is limited to 0.
-        const SERIAL_ONLY = 2;
-        const EXPLICIT_TASK = 4;
-        const FINAL_TASK = 8;
+/// Some bits of the [`Settings`]. Each is 0 by default.
+#[derive(Clone, Copy)]
+pub struct Field {
+    shift: u32,
+    bits: u32,
+}
+
+impl Field {
+    const fn then(self, bits: u32) -> Self {
+        assert!(self.shift + self.bits + bits <= u64::BITS);
+        Self {
+            shift: self.shift + self.bits,
+            bits,
+        }
+    }
+
+    const fn max(self) -> u32 {
+        u32::MAX >> (32 - self.bits)
     }
 }
 
-/// All zeroes is the default.
+/// The chunk, kind and modifier of `schedule(runtime)`.
+const CHUNK: Field = Field { shift: 0, bits: 31 };
+const SCHEDULE: Field = CHUNK.then(3);
+pub const MONOTONIC: Field = SCHEDULE.then(1);
+/// The size of a region with no clause, or 0 for the limit.
+pub const THREADS: Field = MONOTONIC.then(11);
+/// Whether the number of active levels is limited to 0.
+pub const SERIAL_ONLY: Field = THREADS.then(1);
+pub const EXPLICIT_TASK: Field = SERIAL_ONLY.then(1);
+pub const FINAL_TASK: Field = EXPLICIT_TASK.then(1);
+/// An `omp_allocator_handle_t`.
+pub const DEFAULT_ALLOCATOR: Field = FINAL_TASK.then(7);
+/// A device number, in two's complement.
+pub const DEFAULT_DEVICE: Field = DEFAULT_ALLOCATOR.then(8);
+
+/// All of a task's settings, in one word since every thread has them in shared memory.
 #[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Settings {
-    /// For `schedule(runtime)`.
-    pub chunk: u32,
-    /// The size of a region with no clause, or 0 for the limit.
-    pub threads: u16,
-    pub default_device: i16,
-    /// For `schedule(runtime)`: an `omp_sched_t` without its modifier, or 0.
-    pub schedule: u8,
-    /// An `omp_allocator_handle_t`, or 0.
-    pub default_allocator: u8,
-    /// Wide enough to leave no padding, which a task would copy out of shared memory unwritten.
-    pub flags: Flags,
-}
+pub struct Settings(u64);
 
 impl Settings {
     #[inline(always)]
-    pub fn threads(self) -> Option<u32> {
-        (self.threads != 0).then_some(self.threads.into())
+    pub fn get(self, field: Field) -> u32 {
+        (self.0 >> field.shift) as u32 & field.max()
     }
 
     #[inline(always)]
-    pub fn allows_parallelism(self) -> bool {
-        !self.flags.contains(Flags::SERIAL_ONLY)
+    pub fn has(self, field: Field) -> bool {
+        self.get(field) != 0
+    }
+
+    /// These settings, with the low bits of `value` in `field`.
+    #[inline(always)]
+    pub fn with(self, field: Field, value: impl Into<u32>) -> Self {
+        let change = self.get(field) ^ value.into() & field.max();
+        Self(self.0 ^ u64::from(change) << field.shift)
+    }
+
+    #[inline(always)]
+    pub fn threads(self) -> Option<u32> {
+        self.has(THREADS).then_some(self.get(THREADS))
     }
 
     /// A chunk below 1 asks for the kind's default. An unknown kind changes nothing.
     #[inline(always)]
-    pub fn set_schedule(&mut self, kind: u32, is_monotonic: bool, chunk: i32) {
-        if let Ok(kind @ STATIC..=AUTO) = u8::try_from(kind) {
-            self.schedule = kind;
-            self.chunk = chunk.max((kind != STATIC).into()) as u32;
-            self.flags.set(Flags::MONOTONIC, is_monotonic);
+    pub fn with_schedule(self, kind: u32, is_monotonic: bool, chunk: i32) -> Self {
+        if !(STATIC..=AUTO).contains(&kind) {
+            return self;
         }
+        let chunk = chunk.max((kind != STATIC).into()) as u32;
+        self.with(SCHEDULE, kind)
+            .with(CHUNK, chunk)
+            .with(MONOTONIC, is_monotonic)
     }
 
     /// The kind and chunk of `schedule(runtime)`. By default neighbouring threads get neighbouring
     /// iterations, which suits a GPU's memory.
     #[inline(always)]
-    pub fn schedule(self) -> (u8, u32) {
-        if self.schedule == 0 {
-            (STATIC, 1)
+    pub fn schedule(self) -> (u32, u32) {
+        if self.has(SCHEDULE) {
+            (self.get(SCHEDULE), self.get(CHUNK))
         } else {
-            (self.schedule, self.chunk)
+            (STATIC, 1)
         }
     }
 }
@@ -111,10 +136,8 @@ pub fn get() -> Settings {
 
 /// Changes this thread's settings, until its region or task ends.
 #[inline(always)]
-pub fn update(change: impl FnOnce(&mut Settings)) {
-    let mut settings = get();
-    change(&mut settings);
-    stored().mine().set(settings);
+pub fn update(change: impl FnOnce(Settings) -> Settings) {
+    stored().mine().set(change(get()));
     changed().atomic().store(1, Relaxed);
 }
 
@@ -129,9 +152,9 @@ pub(super) fn restore(settings: Settings) {
 /// Starts an implicit task with the settings of `parent`, which is this thread or waits for it.
 #[inline(always)]
 pub(super) fn inherit_from(parent: u32) {
-    let settings = of(parent);
-    restore(Settings {
-        flags: settings.flags - Flags::EXPLICIT_TASK - Flags::FINAL_TASK,
-        ..settings
-    });
+    restore(
+        of(parent)
+            .with(EXPLICIT_TASK, false)
+            .with(FINAL_TASK, false),
+    );
 }

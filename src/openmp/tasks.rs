@@ -2,7 +2,7 @@
 //! but one on a detached task. A thread therefore counts its detached tasks that are still open.
 
 use super::dispatch::wait_until;
-use super::settings::{self, Flags, Settings};
+use super::settings::{self, EXPLICIT_TASK, FINAL_TASK, Settings};
 use super::{escaping, messages};
 use crate::arch;
 use crate::memory::heap;
@@ -110,13 +110,10 @@ impl Task {
         let header = &mut *header(task);
         (header.is_running, header.outer_settings) = (true, settings::get());
         let is_final = header.flags.contains(TaskFlags::FINAL);
-        settings::update(|settings| {
-            settings.flags |= Flags::EXPLICIT_TASK
-                | if is_final {
-                    Flags::FINAL_TASK
-                } else {
-                    Flags::empty()
-                }
+        settings::update(|outer| {
+            outer
+                .with(EXPLICIT_TASK, true)
+                .with(FINAL_TASK, is_final || outer.has(FINAL_TASK))
         });
     }
 

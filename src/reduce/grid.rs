@@ -40,7 +40,7 @@ impl Ledger<'_> {
             let helpers = used.div_ceil(run);
             if members.rank() < helpers {
                 let first = members.rank() * run;
-                read_run::<4>(partial, first, used.min(first + run));
+                read_run(partial, first, used.min(first + run));
             }
             team::fold(members, helpers, partial, |_| {});
             members.rank() == 0
@@ -59,7 +59,7 @@ impl Ledger<'_> {
         unsafe {
             let is_last = self.file(partial);
             if is_last {
-                read_run::<8>(partial, 0, self.teams.min(self.records));
+                read_run(partial, 0, self.teams.min(self.records));
             }
             is_last
         }
@@ -94,9 +94,22 @@ impl Ledger<'_> {
     }
 }
 
-/// Replaces the value with the combination of the records `first..end`, loading `BATCH` at a time.
+/// Replaces the value with the combination of the records `first..end`.
 #[inline(always)]
-unsafe fn read_run<const BATCH: u32>(partial: &mut impl Recorded, first: u32, end: u32) {
+unsafe fn read_run(partial: &mut impl Recorded, first: u32, end: u32) {
+    // SAFETY: the caller has seen all records, and these are in range.
+    unsafe {
+        // About 64 bytes of loads are in flight.
+        match partial.size() {
+            ..=8 => read_in_batches::<8>(partial, first, end),
+            9..=32 => read_in_batches::<3>(partial, first, end),
+            _ => read_in_batches::<1>(partial, first, end),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn read_in_batches<const BATCH: u32>(partial: &mut impl Recorded, first: u32, end: u32) {
     // Stops the compilers from unrolling further, which would double the kernel's registers.
     let end_batch = || Group::here().sync();
     // SAFETY: the caller has seen all records, and these are in range.
@@ -110,7 +123,7 @@ unsafe fn read_run<const BATCH: u32>(partial: &mut impl Recorded, first: u32, en
             next += BATCH;
             end_batch();
         }
-        for record in next..end {
+        for record in (next..end).take(BATCH as usize - 1) {
             partial.absorb(record);
             end_batch();
         }

@@ -15,6 +15,12 @@ pub trait Partial {
     /// Leaves in lane 0 the combination of the warp's first `lanes` lanes, which all make this call.
     fn fold_lanes(&mut self, lanes: u32);
 
+    /// The same, where the lanes are seldom a whole warp and small code matters more.
+    #[inline(always)]
+    fn fold_few_lanes(&mut self, lanes: u32) {
+        self.fold_lanes(lanes);
+    }
+
     /// Gives the thread of rank `w` the value of lane 0 of warp `w`, for each `w` below `warps`.
     /// All members make this call, and a barrier follows before the next.
     fn gather(&mut self, members: Members, warps: u32);
@@ -25,6 +31,8 @@ pub trait Partial {
 /// # Safety of the methods
 /// The index is in range, and no other thread's write races with the access.
 pub trait Recorded: Partial {
+    /// The bytes in a record.
+    fn size(&self) -> usize;
     /// Copies the value to a record.
     unsafe fn store(&self, record: u32);
     /// Combines the value into a record.

@@ -5,7 +5,8 @@ use crate::barrier::Members;
 use crate::mapping::{MAX_WARPS, lane_of, lanes_among, warp_of, warp_size, warps_for};
 
 /// Combines the values of the first `holders` members in thread 0, which then calls `finish`.
-/// All members make this call, and see what `finish` wrote when it returns.
+/// All members make this call, and see what `finish` wrote when it returns. With more than one warp,
+/// a barrier also comes before `finish`.
 #[inline(always)]
 pub fn fold<P: Partial>(members: Members, holders: u32, partial: &mut P, finish: impl FnOnce(&P)) {
     if members.rank() < holders {
@@ -15,11 +16,8 @@ pub fn fold<P: Partial>(members: Members, holders: u32, partial: &mut P, finish:
         let warps = warps_for(holders);
         partial.gather(members, warps);
         if members.rank() < warps {
-            partial.fold_lanes(warps);
+            partial.fold_few_lanes(warps);
         }
-    } else {
-        // The last reduction's readers must have left before `finish` writes.
-        members.warp().sync();
     }
     if members.rank() == 0 {
         finish(partial);

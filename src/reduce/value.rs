@@ -47,6 +47,11 @@ impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
 )]
 impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
     #[inline(always)]
+    fn size(&self) -> usize {
+        size_of::<T>()
+    }
+
+    #[inline(always)]
     unsafe fn store(&self, record: u32) {
         self.records.add(record as usize).write(self.value);
     }
@@ -73,6 +78,9 @@ impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
 /// Combines all members' values in rank order, for every member.
 #[inline(always)]
 pub fn reduce<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> T {
+    if members.size() <= warp_size() {
+        return members.warp().reduce(value, op);
+    }
     let result = shared!(T);
     let mut partial = Value {
         value,

@@ -1,14 +1,21 @@
 //! The settings of the current task.
 
 use crate::mapping::MAX_TEAM_SIZE;
-use crate::openmp::settings::{self, Flags};
+use crate::openmp::settings::{
+    self, DEFAULT_DEVICE, EXPLICIT_TASK, FINAL_TASK, Field, SERIAL_ONLY, THREADS,
+};
 use crate::openmp::{messages, region};
 
 const MONOTONIC: u32 = 1 << 31;
 
 #[inline(always)]
-fn has(flag: Flags) -> i32 {
-    settings::get().flags.contains(flag).into()
+fn has(flag: Field) -> i32 {
+    settings::get().has(flag).into()
+}
+
+#[inline(always)]
+fn set(field: Field, value: impl Into<u32>) {
+    settings::update(|settings| settings.with(field, value));
 }
 
 export! { "omp_";
@@ -17,25 +24,25 @@ export! { "omp_";
     }
 
     fn set_num_threads(threads: i32) {
-        settings::update(|settings| settings.threads = threads.clamp(1, MAX_TEAM_SIZE as i32) as u16);
+        set(THREADS, threads.clamp(1, MAX_TEAM_SIZE as i32) as u32);
     }
 
     fn get_schedule(kind: *mut u32, chunk: *mut u32) {
         let (code, size) = settings::get().schedule();
-        kind.write(u32::from(code) | if has(Flags::MONOTONIC) != 0 { MONOTONIC } else { 0 });
+        kind.write(code | if has(settings::MONOTONIC) != 0 { MONOTONIC } else { 0 });
         chunk.write(size);
     }
 
     fn set_schedule(kind: u32, chunk: i32) {
-        settings::update(|settings| settings.set_schedule(kind & !MONOTONIC, kind & MONOTONIC != 0, chunk));
+        settings::update(|settings| settings.with_schedule(kind & !MONOTONIC, kind & MONOTONIC != 0, chunk));
     }
 
     fn get_max_active_levels() -> i32 {
-        1 - has(Flags::SERIAL_ONLY)
+        1 - has(SERIAL_ONLY)
     }
 
     fn set_max_active_levels(levels: i32) {
-        settings::update(|settings| settings.flags.set(Flags::SERIAL_ONLY, levels == 0));
+        set(SERIAL_ONLY, levels == 0);
     }
 
     fn get_supported_active_levels() -> i32 {
@@ -48,7 +55,7 @@ export! { "omp_";
 
     fn set_nested(enabled: i32) {
         if enabled != 0 {
-            settings::update(|settings| settings.flags.remove(Flags::SERIAL_ONLY));
+            set(SERIAL_ONLY, false);
         }
     }
 
@@ -57,19 +64,19 @@ export! { "omp_";
     fn set_dynamic(_enabled: i32) {}
 
     fn get_default_device() -> i32 {
-        settings::get().default_device.into()
+        (settings::get().get(DEFAULT_DEVICE) as i8).into()
     }
 
     fn set_default_device(device: i32) {
-        settings::update(|settings| settings.default_device = device.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+        set(DEFAULT_DEVICE, device.clamp(i8::MIN.into(), i8::MAX.into()) as u32);
     }
 
     fn in_final() -> i32 {
-        has(Flags::FINAL_TASK)
+        has(FINAL_TASK)
     }
 
     fn in_explicit_task() -> i32 {
-        has(Flags::EXPLICIT_TASK)
+        has(EXPLICIT_TASK)
     }
 
     fn get_max_task_priority() -> i32 {

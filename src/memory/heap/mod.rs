@@ -49,3 +49,15 @@ pub fn capacity(block: NonNull<u8>) -> usize {
     page.block_size_log2()
         .map_or_else(|| large::capacity(page), |size_log2| 1 << size_log2)
 }
+
+/// A number, never 0, that stands for a block in half the room of its address.
+#[inline(always)]
+pub fn number_of(block: NonNull<u8>) -> u32 {
+    ((block.addr().get() - pages::first_page().addr()) / MIN_ALIGN) as u32 + 1
+}
+
+/// The block that a number stands for.
+#[inline(always)]
+pub fn numbered(number: u32) -> *mut u8 {
+    pages::first_page().wrapping_add((number as usize - 1) * MIN_ALIGN)
+}

@@ -24,7 +24,7 @@ static ARENA: Arena = Arena(UnsafeCell::new(MaybeUninit::uninit()));
 static HEADERS: [Atomic<u32, Device>; PAGE_COUNT as usize] = [const { Atomic::new(0) }; _];
 
 #[inline(always)]
-fn first_page() -> *mut u8 {
+pub fn first_page() -> *mut u8 {
     let arena = ARENA.0.get().cast::<u8>();
     arena.wrapping_add(arena.addr().wrapping_neg() % PAGE_BYTES)
 }

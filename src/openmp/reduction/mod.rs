@@ -1,6 +1,7 @@
 //! Reductions whose types and operator only the compiler's callbacks know.
 
 mod exchange;
+mod spare;
 
 pub use exchange::exchange;
 
@@ -23,18 +24,32 @@ pub type GatherFn = unsafe extern "C" fn(Items, warps: u32);
 /// Copies or combines between the items and a record.
 pub type RecordFn = unsafe extern "C" fn(records: *mut c_void, index: u32, Items);
 
+const UNROLLED_BYTES: usize = 64;
+
 type LaunchPointer = *const Launch;
 
 team_state! {
     /// Only valid in a kernel with a reduction across teams.
     launch: LaunchPointer;
     had_region: bool;
-    pub(super) has_teams_reduction: bool;
+    /// The size of a record of the reduction across teams, or 0 if there is none.
+    pub(super) record_size: u32;
 }
 
+/// # Safety
+/// Both are what the kernel was started with.
 #[inline(always)]
-pub(super) fn init_team(kernel: &Kernel, environment: *const Launch) {
-    has_teams_reduction().set(kernel.record_size != 0);
+pub(super) unsafe fn init_team(kernel: &Kernel, environment: *const Launch) {
+    let is_replicated = kernel.mode.is_replicated();
+    if kernel.record_size != 0
+        && is_replicated
+        && region::team_number() == 0
+        && spare::is_wanted(kernel.record_size as usize, kernel.record_count)
+    {
+        // SAFETY: a kernel with records has a launch environment.
+        spare::borrow(unsafe { &*environment });
+    }
+    record_size().set(kernel.record_size);
     launch().set(environment);
     had_region().set(false);
 }
@@ -106,18 +121,23 @@ impl List {
 impl Partial for List {
     #[inline(always)]
     fn fold_lanes(&mut self, lanes: u32) {
-        if lanes == warp_size() {
-            for step in (0..6).rev().filter(|step| 1 << step < warp_size()) {
-                self.exchange(
-                    Request::Shuffle {
-                        delta: 1 << step,
-                        absent_lanes: 0,
-                    },
-                    Then::CombineIf(true),
-                );
-            }
-            return;
+        // Each step is a copy of the callback, which is worth it only for short lists.
+        if lanes != warp_size() || self.size > UNROLLED_BYTES {
+            return self.fold_few_lanes(lanes);
         }
+        for step in (0..6).rev().filter(|step| 1 << step < warp_size()) {
+            self.exchange(
+                Request::Shuffle {
+                    delta: 1 << step,
+                    absent_lanes: 0,
+                },
+                Then::CombineIf(true),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn fold_few_lanes(&mut self, lanes: u32) {
         let mut holders = lanes;
         while holders > 1 {
             let delta = holders.div_ceil(2);
@@ -169,8 +189,9 @@ impl TeamList {
     pub unsafe fn reduce_teams(mut self) -> bool {
         // SAFETY: the kernel has a launch environment, and the mode says which threads are here.
         unsafe {
-            let ledger = Ledger {
-                filed: &(*launch().get()).teams_filed,
+            let launch = &*launch().get();
+            let mut ledger = Ledger {
+                filed: &launch.teams_filed,
                 records: self.record_count,
                 teams: region::team_count(),
                 team: region::team_number(),
@@ -193,7 +214,16 @@ impl TeamList {
             if had_region().get() {
                 team::fold(members, members.size(), &mut self, |_| {});
             }
+            let area = spare::is_wanted(record_size().get() as usize, ledger.records)
+                .then(|| spare::Area::of(launch))
+                .flatten();
+            if let Some(area) = area {
+                (self.records, ledger.records) = (area.records(), ledger.teams);
+            }
             let has_result = ledger.fold_with_team(members, &mut self);
+            if let Some(area) = area.filter(|_| has_result) {
+                area.give_back();
+            }
             if needs_region {
                 switch_spmd(0, 1);
             }
@@ -209,6 +239,11 @@ impl Partial for TeamList {
     }
 
     #[inline(always)]
+    fn fold_few_lanes(&mut self, lanes: u32) {
+        self.list.fold_few_lanes(lanes);
+    }
+
+    #[inline(always)]
     fn gather(&mut self, members: Members, warps: u32) {
         self.list.gather(members, warps);
     }
@@ -219,6 +254,11 @@ impl Partial for TeamList {
     reason = "each body is the access that its caller vouches for"
 )]
 impl Recorded for TeamList {
+    #[inline(always)]
+    fn size(&self) -> usize {
+        self.list.size
+    }
+
     #[inline(always)]
     unsafe fn store(&self, record: u32) {
         (self.store)(self.records, record, self.list.items);
