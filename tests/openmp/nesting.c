@@ -17,7 +17,7 @@ __attribute__((noinline)) static void check_nest(int level, int active_at, int t
   }
 }
 
-__attribute__((noinline)) static void uneven_nests(int me, int size) {
+static void uneven_nests(int me, int size) {
   check_nest(1, 1, me, size);
   if (me % 3 != 1) {
     int sum = 0;
@@ -50,7 +50,7 @@ static void check_settings(int threads, omp_sched_t kind, int chunk) {
   CHECK_EQ(got_chunk, chunk);
 }
 
-__attribute__((noinline)) static void own_settings(int me) {
+static void own_settings(int me) {
   omp_sched_t kind = me % 2 ? omp_sched_dynamic : omp_sched_guided | omp_sched_monotonic;
   omp_set_num_threads(1 + me % 5);
   omp_set_schedule(kind, me + 1);
@@ -79,10 +79,10 @@ static void settings_of_the_serial_code(void) {
 #pragma omp target teams num_teams(2) thread_limit(BLOCK)
   {
     check_nest(0, 0, 0, 1);
-    CHECK_EQ(omp_get_max_threads(), thread_limit());
+    CHECK_EQ(omp_get_max_threads(), omp_get_thread_limit());
 #pragma omp parallel num_threads(1)
     omp_set_num_threads(3);
-    CHECK_EQ(omp_get_max_threads(), thread_limit());
+    CHECK_EQ(omp_get_max_threads(), omp_get_thread_limit());
   }
 #pragma omp target map(entries)
   {
