@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use gridrt_gpu::Vendor;
 use std::path::{Path, PathBuf};
 
-/// Scripts that flang runs in place of its own steps, chiefly so that NVIDIA code is linked with LTO.
+/// Scripts that flang runs in place of its own steps, chiefly to link NVIDIA code with LTO.
 ///
 /// flang has no flag for that. Nor can it take the runtime as a bitcode library, as clang does:
 /// `-mlink-builtin-bitcode` also reaches the host's compile, whose OpenMP calls it would replace.
@@ -25,7 +25,9 @@ const NO_ROCM: &str =
 const DEVICE_LINK: &str = "\
 # The runtime and the regions' bodies are inlined first, so that its state folds away and the
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
--Xoffload-linker --lto-newpm-passes=openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
+-Xoffload-linker --lto-newpm-passes=rewrite-symbols,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
+# For the first of those passes.
+-Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/flang-steps/names.yaml
 # Larger escaping locals go to the heap. LLVM would move any size to shared memory, and fail to link.
 -mllvm -openmp-opt-shared-limit=24576
 ";
@@ -40,6 +42,8 @@ pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
     for (name, script) in FLANG_STEPS {
         files::update_script(&folder.join(name), script)?;
     }
+    let names = include_bytes!("flang-steps/names.yaml");
+    files::update(&folder.join("flang-steps/names.yaml"), names)?;
     let write = |(name, lines): (&str, Vec<String>)| {
         let path = folder.join(name);
         files::update(&path, (lines.join("\n") + "\n" + DEVICE_LINK).as_bytes())?;
