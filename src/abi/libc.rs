@@ -2,7 +2,7 @@
 
 use crate::openmp::allocator::{self, Allocator};
 use crate::openmp::messages::{self, Place};
-use crate::openmp::{escaping, locks};
+use crate::openmp::{escaping, kernel, locks};
 use core::ffi::{c_char, c_void};
 use core::{ptr, slice};
 
@@ -97,11 +97,13 @@ macro_rules! operators {
         export! { "";
             $(#[allow(non_snake_case)]
             fn $new(size: usize) -> *mut u8 {
+                kernel::keep_generic();
                 escaping::allocate_or_stop(size).as_ptr()
             })*
 
             $(#[allow(non_snake_case)]
             fn $aligned(size: usize, align: usize) -> *mut u8 {
+                kernel::keep_generic();
                 escaping::allocate_or_stop(size.max(align)).as_ptr()
             })*
 

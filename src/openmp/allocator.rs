@@ -3,7 +3,7 @@
 //! An allocator with traits needs no storage: its handle holds them.
 
 use super::messages;
-use super::{environment, settings};
+use super::{environment, kernel, settings};
 use crate::memory::heap;
 use core::ops::Range;
 use core::ptr::{self, NonNull};
@@ -91,6 +91,7 @@ impl Allocator {
     /// A block, or null if the size is 0 or there is no room.
     #[inline(always)]
     pub fn allocate(self, size: usize, align: usize) -> *mut u8 {
+        kernel::keep_generic();
         let handle = if self.0 == Self::NULL.0 {
             Self::default().0
         } else {
@@ -173,6 +174,7 @@ pub fn is_only_this_device(devices: &[i32]) -> bool {
 /// `block` is null, or is from an allocator and is not used again.
 #[inline(always)]
 pub unsafe fn free(block: *mut u8) {
+    kernel::keep_generic();
     if let Some(block) = NonNull::new(block) {
         // SAFETY: the caller vouches for it.
         unsafe { heap::free(block) };

@@ -68,3 +68,13 @@ pub unsafe fn leave() {
         unsafe { workers::dismiss() };
     }
 }
+
+/// Keeps LLVM from converting a kernel to SPMD mode if its serial code makes this call.
+///
+/// Once the runtime is linked, LLVM would run a routine that it does not know by name on all
+/// threads, and give its stores to thread 0 alone. That breaks whatever depends on who is calling.
+#[inline(always)]
+pub fn keep_generic() {
+    // SAFETY: the link step makes this an instruction that does nothing.
+    unsafe { arch::markers::opaque() };
+}

@@ -1,7 +1,7 @@
 //! `critical`, the lock routines, and atomics that are too wide for the hardware.
 
-use super::messages;
 use super::region::thread;
+use super::{kernel, messages};
 use crate::arch;
 use crate::mapping::{MAX_WARPS, lane_of, warp_of};
 use crate::shared;
@@ -41,6 +41,7 @@ pub unsafe fn leave_critical(name: *mut CriticalName) {
 
 #[inline(always)]
 pub fn set(lock: &Lock) {
+    kernel::keep_generic();
     if lock.lock().is_err() {
         messages::stop(c"omp_set_lock waits for a lane of its own wave, which this GPU cannot run meanwhile; use `critical`");
     }
@@ -91,6 +92,7 @@ pub(super) fn init_thread() {
 
 #[inline(always)]
 pub fn test(lock: &Lock) -> bool {
+    kernel::keep_generic();
     let outcome = lock.try_lock();
     match outcome {
         Ok(()) if !arch::INDEPENDENT_LANES => failed_tests().store(0, Relaxed),
@@ -106,5 +108,6 @@ pub fn test(lock: &Lock) -> bool {
 #[inline(always)]
 pub fn atomically<T: Default>(address: *const u8, access: impl FnMut() -> T) -> T {
     static LOCKS: [Lock; 256] = [const { Lock::new() }; _];
+    kernel::keep_generic();
     LOCKS[address.addr() / 16 % LOCKS.len()].with(access)
 }

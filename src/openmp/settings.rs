@@ -3,7 +3,7 @@
 //! Until some thread of the team changes one, all have the defaults and nothing is stored. A kernel
 //! that never calls a setter thus loses this state at link time.
 
-use super::region::thread;
+use super::{kernel, region::thread};
 use crate::sync::Ordering::Relaxed;
 
 /// Values of `omp_sched_t`.
@@ -137,6 +137,7 @@ pub fn get() -> Settings {
 /// Changes this thread's settings, until its region or task ends.
 #[inline(always)]
 pub fn update(change: impl FnOnce(Settings) -> Settings) {
+    kernel::keep_generic();
     stored().mine().set(change(get()));
     changed().atomic().store(1, Relaxed);
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, bail, ensure};
 use gridrt_llvm::sys::LLVMAtomicOrdering::{self, *};
 use gridrt_llvm::sys::LLVMAtomicRMWBinOp::{self, *};
-use gridrt_llvm::sys::{LLVMLinkage, core::*, prelude::*};
+use gridrt_llvm::sys::{LLVMInlineAsmDialect, LLVMLinkage, core::*, prelude::*};
 use gridrt_llvm::{Module, Value};
 use std::ffi::{CStr, CString, c_char};
 use std::ptr;
@@ -61,6 +61,7 @@ impl Lowering<'_> {
                 ("overridable", [constant]) => {
                     LLVMBuildLoad2(self.builder, ty, constant.raw(), UNNAMED)
                 }
+                ("opaque", []) => self.opaque(),
                 ("generic", []) => {
                     LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
                 }
@@ -132,6 +133,20 @@ impl Lowering<'_> {
             } else {
                 LLVMArrayType2(LLVMInt8TypeInContext(context), size)
             }
+        }
+    }
+
+    /// Empty assembly, which OpenMPOpt takes for an unknown call that opens no parallel region.
+    fn opaque(&self) -> LLVMValueRef {
+        let context = self.module.context().raw();
+        // SAFETY: the context is live, the builder has a position, and the strings are empty.
+        unsafe {
+            let ty = LLVMFunctionType(LLVMVoidTypeInContext(context), ptr::null_mut(), 0, 0);
+            let (has_effects, dialect) = (1, LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+            let nothing = LLVMGetInlineAsm(ty, UNNAMED, 0, UNNAMED, 0, has_effects, 0, dialect, 0);
+            let call = LLVMBuildCall2(self.builder, ty, nothing, ptr::null_mut(), 0, UNNAMED);
+            Value::from_raw(call).add_attribute("llvm.assume", "omp_no_parallelism");
+            call
         }
     }
 
