@@ -1,5 +1,6 @@
 ! `critical` excludes the lanes of a warp, and teams. flang brings all lanes to the lock at once.
 ! with: support/checks.f90
+! lockstep: `critical` waits for a lane of its own wave
 program critical
   use checks
   implicit none

@@ -1,8 +1,8 @@
-//! Calls `cargo gridrt` and clang as a user would.
+//! Calls `cargo gridrt` and the compilers as a user would.
 
 use crate::Program;
 use anyhow::{Context, Result, ensure};
-use gridrt_gpu::Gpu;
+use gridrt_gpu::{Gpu, Vendor};
 use std::{
     env,
     path::{Path, PathBuf},
@@ -56,12 +56,21 @@ impl Runtime {
         folder.join("libompdevice.a")
     }
 
-    /// clang, set up for `program` but not given its sources.
-    pub fn clang(&self, program: &Program, gpu: Gpu) -> Command {
-        let mut command = Command::new(env::var_os("GRIDRT_CLANG").unwrap_or("clang-22".into()));
+    /// clang or flang, set up for `program` but not given its sources.
+    pub fn compiler(&self, program: &Program, gpu: Gpu) -> Command {
+        let (variable, default, config) = match (program.is_fortran(), gpu.vendor()) {
+            (false, _) => ("GRIDRT_CLANG", "clang-22", "clang.cfg"),
+            (true, Vendor::Nvidia) => ("GRIDRT_FLANG", "flang-22", "flang-nvidia.cfg"),
+            (true, Vendor::Amd) => ("GRIDRT_FLANG", "flang-22", "flang-amd.cfg"),
+        };
+        let mut command = Command::new(env::var_os(variable).unwrap_or(default.into()));
         command.args(program.is_cpp().then_some("--driver-mode=g++"));
-        command.arg("--config").arg(self.folder.join("clang.cfg"));
+        command.arg("--config").arg(self.folder.join(config));
         command.args(["-fopenmp", &format!("--offload-arch={gpu}")]);
+        if program.is_fortran() {
+            // Builds may share a folder for modules, since flang replaces each file in one step.
+            command.arg("-J").arg(&self.folder);
+        }
         command.args(&program.flags);
         command
     }

@@ -24,22 +24,23 @@ struct Cli {
 
 fn main() -> Result<ExitCode> {
     let cli = Cli::parse();
-    let links: &[_] = match cli.gpu.vendor() {
-        Vendor::Nvidia => &[("lto", "-foffload-lto"), ("nolto", "-fno-offload-lto")],
-        Vendor::Amd => &[("lto", "-foffload-lto")],
-    };
     let scratch = tempfile::tempdir()?;
     let runtime = Runtime::build(scratch.path().into())?;
     fs::create_dir_all(&cli.out)?;
     let mut builds = Vec::new();
     for program in Program::all()? {
+        // The configuration files select LTO. Only clang can do without, and only for NVIDIA.
+        let mut links = vec![("lto", None)];
+        if cli.gpu.vendor() == Vendor::Nvidia && !program.is_fortran() {
+            links.push(("nolto", Some("-fno-offload-lto")));
+        }
         for level in LEVELS {
-            for (link, flag) in links {
+            for (link, flag) in &links {
                 let name = format!("{}{level}-{link}", program.name);
-                let mut clang = runtime.clang(&program, cli.gpu);
-                clang.args([level, flag]).args(&program.sources);
-                clang.arg("-o").arg(cli.out.join(&name));
-                builds.push(Trial::test(name, move || Ok(run(&mut clang).map(drop)?)));
+                let mut compiler = runtime.compiler(&program, cli.gpu);
+                compiler.arg(level).args(flag).args(&program.sources);
+                compiler.arg("-o").arg(cli.out.join(&name));
+                builds.push(Trial::test(name, move || Ok(run(&mut compiler).map(drop)?)));
             }
         }
     }

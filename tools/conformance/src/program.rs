@@ -10,27 +10,32 @@ use std::{
 /// The optimisation levels at which each program must be right.
 pub const LEVELS: [&str; 3] = ["-O0", "-O2", "-O3"];
 
-/// An OpenMP program.
+/// An OpenMP program. In Fortran, the lines of its first comment start with `!`.
 #[derive(Clone)]
 pub struct Program {
-    /// The name of its main file, without the extension.
+    /// The name of its main file, without the extension, and after `fortran_` for that language.
     pub name: String,
-    /// That file, and those that its `// with:` lines name.
+    /// The files that its `// with:` lines name, and then that file, which may use their modules.
     pub sources: Vec<PathBuf>,
-    /// The words of its `// flags:` lines, for clang.
+    /// The words of its `// flags:` lines, for the compiler.
     pub flags: Vec<String>,
     /// The `NAME=VALUE` words of its `// simulator:` lines, for the simulator's environment.
     pub variables: Vec<(String, String)>,
+    /// The text of its `// lockstep:` line: the message that stops it on a lockstep GPU.
+    pub lockstep_message: Option<String>,
 }
 
 impl Program {
     /// All test programs, by name. Each prints `ok` and exits with 0 if all is well.
     pub fn all() -> Result<Vec<Self>> {
         let mut programs = Vec::new();
-        for folder in ["tests/openmp", "tests/openmp/cases"] {
+        for folder in ["tests/openmp", "tests/openmp/cases", "tests/openmp/fortran"] {
             for entry in fs::read_dir(checkout().join(folder))? {
                 let path = entry?.path();
-                if has_extension(&path, "c") || has_extension(&path, "cpp") {
+                if ["c", "cpp", "f90"]
+                    .iter()
+                    .any(|end| has_extension(&path, end))
+                {
                     programs.push(Self::read(path)?);
                 }
             }
@@ -44,13 +49,18 @@ impl Program {
         let path = checkout().join(path);
         let text =
             fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let words = |key| {
-            let header = text.lines().map_while(|line| line.strip_prefix("//"));
-            let values = header.filter_map(move |line| line.trim_start().strip_prefix(key));
-            values.flat_map(str::split_whitespace)
+        let (comment, prefix) = if has_extension(&path, "f90") {
+            ("!", "fortran_")
+        } else {
+            ("//", "")
         };
-        let mut sources = vec![path.clone()];
-        sources.extend(words("with:").map(|other| path.with_file_name(other)));
+        let values = |key| {
+            let header = text.lines().map_while(|line| line.strip_prefix(comment));
+            header.filter_map(move |line| line.trim_start().strip_prefix(key))
+        };
+        let words = |key| values(key).flat_map(str::split_whitespace);
+        let others = words("with:").map(|other| path.with_file_name(other));
+        let sources = others.chain([path.clone()]).collect();
         let name = path.file_stem().context("a program must be a file")?;
         let variable = |word: &str| {
             let (name, value) = word.split_once('=').context("expected NAME=VALUE")?;
@@ -58,14 +68,26 @@ impl Program {
         };
         Ok(Self {
             variables: words("simulator:").map(variable).collect::<Result<_>>()?,
-            name: name.to_string_lossy().into_owned(),
+            name: format!("{prefix}{}", name.display()),
+            lockstep_message: values("lockstep:")
+                .next()
+                .map(|text| text.trim().to_owned()),
             sources,
             flags: words("flags:").map(str::to_owned).collect(),
         })
     }
 
     pub(crate) fn is_cpp(&self) -> bool {
-        has_extension(&self.sources[0], "cpp")
+        self.sources
+            .iter()
+            .any(|source| has_extension(source, "cpp"))
+    }
+
+    /// Whether flang builds it.
+    pub fn is_fortran(&self) -> bool {
+        self.sources
+            .iter()
+            .any(|source| has_extension(source, "f90"))
     }
 }
 

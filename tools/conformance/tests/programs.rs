@@ -16,6 +16,15 @@ fn simulate(program: &Program, gpu: &str, level: &str, seed: usize) -> Result<()
     command.arg(format!("--seed={seed}")).args(&program.sources);
     command.args(["--", level]).args(&program.flags);
     command.envs(program.variables.clone());
+    if let Some(message) = &program.lockstep_message
+        && gpu.starts_with("gfx")
+    {
+        let output = command.output()?;
+        let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
+        let has_stopped = !output.status.success() && printed.contains(message);
+        ensure!(has_stopped, "{command:?} printed {printed:?}");
+        return Ok(());
+    }
     let printed = String::from_utf8(run(&mut command)?.stdout)?;
     ensure!(printed == "ok\n", "{command:?} printed {printed:?}");
     Ok(())

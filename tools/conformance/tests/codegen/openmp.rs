@@ -13,7 +13,7 @@ const KERNEL: &str = "@__omp_offloading_";
 /// Builds a program for hardware, and gives the intermediate file whose name ends with `suffix`.
 fn built(path: &str, gpu: Gpu, flags: &[&str], suffix: &str) -> Vec<u8> {
     let (program, folder) = (Program::read(path).unwrap(), tempfile::tempdir().unwrap());
-    let mut clang = RUNTIME.clang(&program, gpu);
+    let mut clang = RUNTIME.compiler(&program, gpu);
     clang.args(flags).arg("-Wl,--save-temps");
     run(clang.args(&program.sources).current_dir(&folder)).unwrap();
     let mut files = fs::read_dir(&folder)
@@ -40,14 +40,15 @@ fn has_heap(ir: &str) -> bool {
 
 #[test]
 fn a_streaming_loop_keeps_nothing_of_the_runtime() {
-    for gpu in both_vendors() {
+    // On AMD the fences around a barrier keep LLVM from removing it.
+    for (gpu, most_barriers) in both_vendors().into_iter().zip([1, 4]) {
         let ir = linked(TRIAD, gpu);
         assert!(!ir.contains("addrspace(3)"), "shared state on {gpu}: {ir}");
         for kernel in functions(&ir, KERNEL) {
             let mut calls = kernel.lines().filter(|line| line.contains(" call "));
             assert_eq!(calls.find(|call| !call.contains(" @llvm.")), None, "{gpu}");
             assert!(!kernel.contains(" alloca "), "stack on {gpu}: {kernel}");
-            assert!(barriers(kernel) <= 1, "barriers on {gpu}: {kernel}");
+            assert!(barriers(kernel) <= most_barriers, "{gpu}: {kernel}");
         }
     }
 }

@@ -52,10 +52,10 @@ impl Functions {
     fn of_program(program: &Program, gpu: Gpu, level: &str) -> Self {
         let mut functions = Self::default();
         for source in &program.sources {
-            let mut clang = RUNTIME.clang(program, gpu);
-            clang.args([level, "-nogpulib", "--offload-device-only"]);
-            clang.args(["-c", "-emit-llvm", "-o", "-"]).arg(source);
-            functions.add(&run(&mut clang).unwrap().stdout);
+            let mut compiler = RUNTIME.compiler(program, gpu);
+            compiler.args([level, "-nogpulib", "--offload-device-only"]);
+            compiler.args(["-c", "-emit-llvm", "-o", "-"]).arg(source);
+            functions.add(&run(&mut compiler).unwrap().stdout);
         }
         functions
     }
@@ -89,7 +89,7 @@ fn is_from_driver(name: &str, gpu: Gpu) -> bool {
 }
 
 #[test]
-fn all_that_clang_calls_is_defined_with_its_signature() {
+fn all_that_compilers_call_is_defined_with_its_signature() {
     let mut faults = BTreeSet::new();
     for gpu in both_vendors() {
         let runtime = Functions::of_runtime(gpu);
