@@ -51,6 +51,7 @@ impl Port {
     #[inline(always)]
     unsafe fn request<T: Default>(request: u32, talk: impl Fn(&Self) -> T) -> T {
         static TURN: Lock = Lock::new();
+        super::kernel::keep_generic();
         let port = &*CLIENT.0.get();
         TURN.with(|| {
             port.wait();

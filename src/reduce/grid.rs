@@ -96,36 +96,58 @@ impl Ledger<'_> {
 
 /// Replaces the value with the combination of the records `first..end`.
 #[inline(always)]
-unsafe fn read_run(partial: &mut impl Recorded, first: u32, end: u32) {
+unsafe fn read_run<P: Recorded>(partial: &mut P, first: u32, end: u32) {
+    /// What one load brings into the cache.
+    const SECTOR_BYTES: usize = 32;
+    // Where the order is free, a first pass takes one record of each sector, so that all the slow
+    // loads overlap and the later passes hit the cache.
+    let passes = if P::COMMUTES {
+        (SECTOR_BYTES / partial.size().max(1)).max(1) as u32
+    } else {
+        1
+    };
     // SAFETY: the caller has seen all records, and these are in range.
     unsafe {
-        // About 64 bytes of loads are in flight.
-        match partial.size() {
-            ..=8 => read_in_batches::<8>(partial, first, end),
-            9..=32 => read_in_batches::<3>(partial, first, end),
-            _ => read_in_batches::<1>(partial, first, end),
+        // Taking the last record apart leaves the first pass whole batches.
+        let (first, end) = if P::COMMUTES {
+            partial.load(end - 1);
+            (first, end - 1)
+        } else {
+            partial.load(first);
+            (first + 1, end)
+        };
+        for pass in 0..passes {
+            // About 64 bytes of loads are in flight.
+            match partial.size() {
+                ..=8 => absorb_in_batches::<8>(partial, first + pass, passes, end),
+                9..=32 => absorb_in_batches::<3>(partial, first + pass, passes, end),
+                _ => absorb_in_batches::<1>(partial, first + pass, passes, end),
+            }
         }
     }
 }
 
 #[inline(always)]
-unsafe fn read_in_batches<const BATCH: u32>(partial: &mut impl Recorded, first: u32, end: u32) {
-    // Stops the compilers from unrolling further, which would double the kernel's registers.
-    let end_batch = || Group::here().sync();
+unsafe fn absorb_in_batches<const BATCH: u32>(
+    partial: &mut impl Recorded,
+    mut next: u32,
+    step: u32,
+    end: u32,
+) {
     // SAFETY: the caller has seen all records, and these are in range.
     unsafe {
-        partial.load(first);
-        let mut next = first + 1;
-        while next + BATCH <= end {
-            for offset in 0..BATCH {
-                partial.absorb(next + offset);
-            }
-            next += BATCH;
-            end_batch();
-        }
-        for record in (next..end).take(BATCH as usize - 1) {
-            partial.absorb(record);
-            end_batch();
+        while next < end {
+            let mut absorb = |count: u32| {
+                let fits = next + (count - 1) * step < end;
+                if fits {
+                    (0..count).for_each(|index| partial.absorb(next + index * step));
+                    next += count * step;
+                }
+                fits
+            };
+            _ = absorb(BATCH) || BATCH > 3 && absorb(3) || BATCH > 1 && absorb(1);
+            // Stops the compilers from unrolling further, which would double the kernel's registers.
+            Group::here().sync();
         }
     }
 }

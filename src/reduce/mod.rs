@@ -31,6 +31,9 @@ pub trait Partial {
 /// # Safety of the methods
 /// The index is in range, and no other thread's write races with the access.
 pub trait Recorded: Partial {
+    /// Whether records may be combined in any order.
+    const COMMUTES: bool;
+
     /// The bytes in a record.
     fn size(&self) -> usize;
     /// Copies the value to a record.

@@ -46,6 +46,8 @@ impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
     reason = "each body is the access that its caller vouches for"
 )]
 impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
+    const COMMUTES: bool = O::COMMUTATIVE;
+
     #[inline(always)]
     fn size(&self) -> usize {
         size_of::<T>()

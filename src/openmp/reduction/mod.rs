@@ -254,6 +254,8 @@ impl Partial for TeamList {
     reason = "each body is the access that its caller vouches for"
 )]
 impl Recorded for TeamList {
+    const COMMUTES: bool = true;
+
     #[inline(always)]
     fn size(&self) -> usize {
         self.list.size

@@ -25,7 +25,7 @@ const NO_ROCM: &str =
 const DEVICE_LINK: &str = "\
 # The runtime and the regions' bodies are inlined first, so that its state folds away and the
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
--Xoffload-linker --lto-newpm-passes=rewrite-symbols,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
+-Xoffload-linker --lto-newpm-passes=rewrite-symbols,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
 # For the first of those passes.
 -Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/flang-steps/names.yaml
 # Larger escaping locals go to the heap. LLVM would move any size to shared memory, and fail to link.
