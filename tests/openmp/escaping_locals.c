@@ -1,6 +1,7 @@
 // Locals whose address other threads get: in serial code, in regions and under recursion.
 // LLVM would move them to shared memory, with one copy for all calls of a recursive function.
-// flags: -mllvm -openmp-opt-shared-limit=0 -Xoffload-linker -mllvm=-openmp-opt-shared-limit=0
+// flags: -mllvm -openmp-opt-disable-deglobalization
+// flags: -Xoffload-linker -mllvm=-openmp-opt-disable-deglobalization
 #include "support/each_mode.h"
 
 enum { TEAMS = 3, LARGE = 3000 };

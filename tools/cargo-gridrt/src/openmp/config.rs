@@ -28,8 +28,6 @@ const DEVICE_LINK: &str = "\
 -Xoffload-linker --lto-newpm-passes=rewrite-symbols,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
 # For the first of those passes.
 -Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/flang-steps/names.yaml
-# Larger escaping locals go to the heap. LLVM would move any size to shared memory, and fail to link.
--mllvm -openmp-opt-shared-limit=24576
 ";
 
 /// Writes the files to `folder`, and gives their paths.
