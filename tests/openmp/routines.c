@@ -110,7 +110,7 @@ int main(void) {
     own_memory(number);
     affinity(omp_get_thread_num());
     CHECK_EQ(omp_get_team_num(), __gpu_block_id_x());
-    CHECK(omp_get_max_teams() >= 0 && omp_get_teams_thread_limit() >= 0);
+    CHECK(omp_get_max_teams() == 0 && omp_get_teams_thread_limit() == 0);
     CHECK_EQ(omp_get_max_task_priority(), 0);
     fetch_add(&finished, 1);
   }

@@ -87,13 +87,9 @@ export! { "omp_";
         false.into()
     }
 
-    fn get_max_teams() -> u32 {
-        region::team_count()
-    }
-
-    fn get_teams_thread_limit() -> u32 {
-        region::thread_limit()
-    }
+    // These bound later `teams` constructs, not this kernel. 0 means that no bound is set.
+    fn get_max_teams() -> u32 { 0 }
+    fn get_teams_thread_limit() -> u32 { 0 }
 
     // The host has launched the teams by the time that device code runs.
     fn set_num_teams(_teams: i32) {}
