@@ -298,6 +298,7 @@ pub fn launch_id() -> u32 {
 
 /// Whether an address is in this thread's stack, which no other thread can reach.
 #[inline(always)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "nothing is read")]
 pub fn is_on_stack(address: *const u8) -> bool {
     // SAFETY: the address is only classified.
     unsafe { is_private(address) }

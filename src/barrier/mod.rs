@@ -128,9 +128,8 @@ impl Members {
                 .then_some(Attendance::Warps(self.size)),
         };
         // SAFETY: all members make this call.
-        if let Some(result) =
-            who.and_then(|who| unsafe { arch::voting_barrier(who, vote, predicate) })
-        {
+        let result = who.and_then(|who| unsafe { arch::voting_barrier(who, vote, predicate) });
+        if let Some(result) = result {
             return result;
         }
         let count = self.count(predicate);

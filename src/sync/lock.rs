@@ -72,7 +72,10 @@ impl Lock {
         let me = identity();
         let found = match self.atomic() {
             Some(word) => word.compare_exchange(0, me, Ordering::Acquire).map(drop),
-            None if self.load() == 0 => Ok(self.store(me)),
+            None if self.load() == 0 => {
+                self.store(me);
+                Ok(())
+            }
             None => Err(self.load()),
         };
         found.map_err(|word| {
