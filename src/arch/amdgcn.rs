@@ -225,6 +225,10 @@ pub fn reconverge() {
     isa::wave_barrier();
 }
 
+/// Keeps a store that other lanes wait for ahead of the next barrier. Lockstep lanes never do wait.
+#[inline(always)]
+pub fn keep_before_barrier() {}
+
 /// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
 #[inline(always)]
 pub fn keep_next_fence() {

@@ -232,6 +232,14 @@ pub unsafe fn sync_lanes(mask: LaneBits) {
 #[inline(always)]
 pub fn reconverge() {}
 
+/// Keeps a store that other lanes wait for ahead of the next barrier. `ptxas` would otherwise move
+/// the barrier's wait for those lanes above it.
+#[inline(always)]
+pub fn keep_before_barrier() {
+    // SAFETY: sleeping has no precondition.
+    unsafe { nanosleep(0) }
+}
+
 /// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
 #[inline(always)]
 pub fn keep_next_fence() {

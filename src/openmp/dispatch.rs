@@ -352,6 +352,7 @@ pub fn enter_ordered() {
 pub fn leave_ordered() {
     if region::members().is_some() {
         record().turn.store(iteration().mine().get() + 1, Release);
+        arch::keep_before_barrier();
     }
 }
 

@@ -110,6 +110,7 @@ pub unsafe fn post(iteration: *const i64) {
     // SAFETY: the caller vouches for it.
     if let Some((word, bit)) = unsafe { bit_of(iteration) } {
         word.fetch_or(bit, Release);
+        crate::arch::keep_before_barrier();
     }
 }
 

@@ -124,6 +124,7 @@ impl Lock {
     pub fn unlock(&self) {
         super::fence::<Device>(Ordering::Release);
         self.store(0);
+        arch::keep_before_barrier();
     }
 
     /// Whether some thread holds it.
