@@ -20,31 +20,27 @@ pub struct Ledger<'a> {
 }
 
 impl Ledger<'_> {
-    /// Combines all teams' values, which their threads 0 hold. Returns true in the one thread that
-    /// then holds the result. The other members help, and their values are overwritten.
+    /// Files the value that thread 0 holds. Returns, in all members, whether this team was the last.
     ///
     /// # Safety
-    /// The members of every team make this call once, with the same counter and records, which
-    /// nothing else uses meanwhile.
+    /// The members of every team make this call once, with the same counter, and their threads 0
+    /// with the same records. Nothing else uses those meanwhile.
     #[inline(always)]
-    pub unsafe fn fold_with_team(self, members: Members, partial: &mut impl Recorded) -> bool {
-        // SAFETY: the caller vouches for the ledger, and the vote passes on what thread 0 has seen.
-        unsafe {
-            let is_last = members.rank() == 0 && self.file(partial);
-            if members.vote(Vote::Any, is_last) == 0 {
-                return false;
-            }
-            // Each helper takes a run of records, which keeps them in order.
-            let used = self.teams.min(self.records);
-            let run = used.div_ceil(members.size().max(1)).max(1);
-            let helpers = used.div_ceil(run);
-            if members.rank() < helpers {
-                let first = members.rank() * run;
-                read_run(partial, first, used.min(first + run));
-            }
-            team::fold(members, helpers, partial, |_| {});
-            members.rank() == 0
-        }
+    pub unsafe fn file_for_team(self, members: Members, partial: &impl Recorded) -> bool {
+        // SAFETY: the caller vouches for the ledger.
+        let is_last = members.rank() == 0 && unsafe { self.file(partial) };
+        members.vote(Vote::Any, is_last) != 0
+    }
+
+    /// Combines all records in thread 0. The other members help, and their values are overwritten.
+    ///
+    /// # Safety
+    /// The members of the last team make this call.
+    #[inline(always)]
+    pub unsafe fn fold_with_team(self, members: Members, partial: &mut impl Recorded) {
+        // SAFETY: the vote has passed on what thread 0 saw.
+        let helpers = unsafe { self.read_share(partial, members.rank(), members.size()) };
+        team::fold(members, helpers, partial, |_| {});
     }
 
     /// Combines the values of one thread from each team. Returns true in the one that then holds
@@ -59,7 +55,7 @@ impl Ledger<'_> {
         unsafe {
             let is_last = self.file(partial);
             if is_last {
-                read_run(partial, 0, self.teams.min(self.records));
+                self.read_share(partial, 0, 1);
             }
             is_last
         }
@@ -71,7 +67,11 @@ impl Ledger<'_> {
     /// rank, which GPUs start first.
     #[inline(always)]
     unsafe fn file(self, partial: &impl Recorded) -> bool {
-        let record = self.team % self.records.max(1);
+        let record = if self.team < self.records {
+            self.team
+        } else {
+            self.team % self.records.max(1)
+        };
         let batch_start = self.team - record;
         // SAFETY: within a batch each team has its own record, and earlier batches are done.
         unsafe {
@@ -92,37 +92,57 @@ impl Ledger<'_> {
         }
         is_last
     }
+
+    /// Replaces the value with the combination of this thread's share of the records, if it has
+    /// one. Returns how many of the threads do.
+    #[inline(always)]
+    unsafe fn read_share<P: Recorded>(self, partial: &mut P, rank: u32, threads: u32) -> u32 {
+        /// What one load brings into the cache.
+        const SECTOR_BYTES: usize = 32;
+        let used = self.teams.min(self.records);
+        // To keep the order, each thread takes one run of records. Otherwise the runs are sectors,
+        // and go round the threads. The first pass over those overlaps all the slow loads, and the
+        // later ones hit the cache.
+        let run = if P::COMMUTES {
+            (SECTOR_BYTES / partial.size().max(1)) as u32
+        } else {
+            used.div_ceil(threads.max(1))
+        }
+        .max(1);
+        let first = rank * run;
+        // SAFETY: the caller has seen all records, and these are in range.
+        unsafe {
+            if first < used && P::COMMUTES {
+                // Starting from the last pass's record leaves the first pass whole batches.
+                let (own, step) = ((first + run).min(used) - 1, threads * run);
+                partial.load(own);
+                for start in first..own + 1 {
+                    absorb_all(
+                        partial,
+                        if start == own { own + step } else { start },
+                        step,
+                        used,
+                    );
+                }
+            } else if first < used {
+                partial.load(first);
+                absorb_all(partial, first + 1, 1, used.min(first + run));
+            }
+        }
+        used.div_ceil(run).min(threads)
+    }
 }
 
-/// Replaces the value with the combination of the records `first..end`.
+/// Combines every `step`th of the records `next..end` into the value.
 #[inline(always)]
-unsafe fn read_run<P: Recorded>(partial: &mut P, first: u32, end: u32) {
-    /// What one load brings into the cache.
-    const SECTOR_BYTES: usize = 32;
-    // Where the order is free, a first pass takes one record of each sector, so that all the slow
-    // loads overlap and the later passes hit the cache.
-    let passes = if P::COMMUTES {
-        (SECTOR_BYTES / partial.size().max(1)).max(1) as u32
-    } else {
-        1
-    };
-    // SAFETY: the caller has seen all records, and these are in range.
+unsafe fn absorb_all(partial: &mut impl Recorded, next: u32, step: u32, end: u32) {
+    // SAFETY: the caller has seen these records.
     unsafe {
-        // Taking the last record apart leaves the first pass whole batches.
-        let (first, end) = if P::COMMUTES {
-            partial.load(end - 1);
-            (first, end - 1)
-        } else {
-            partial.load(first);
-            (first + 1, end)
-        };
-        for pass in 0..passes {
-            // About 64 bytes of loads are in flight.
-            match partial.size() {
-                ..=8 => absorb_in_batches::<8>(partial, first + pass, passes, end),
-                9..=32 => absorb_in_batches::<3>(partial, first + pass, passes, end),
-                _ => absorb_in_batches::<1>(partial, first + pass, passes, end),
-            }
+        // About 64 bytes of loads are in flight.
+        match partial.size() {
+            ..=8 => absorb_in_batches::<8>(partial, next, step, end),
+            9..=32 => absorb_in_batches::<3>(partial, next, step, end),
+            _ => absorb_in_batches::<1>(partial, next, step, end),
         }
     }
 }

@@ -176,6 +176,12 @@ impl<T: Pod, const RECORDS: usize> GridReduction<T, RECORDS> {
         };
         team::fold(members, members.size(), &mut partial, |_| {});
         // SAFETY: the caller vouches that the whole grid is here, alone.
-        unsafe { ledger.fold_with_team(members, &mut partial) }.then_some(partial.value)
+        unsafe {
+            if !ledger.file_for_team(members, &partial) {
+                return None;
+            }
+            ledger.fold_with_team(members, &mut partial);
+        }
+        (members.rank() == 0).then_some(partial.value)
     }
 }

@@ -214,21 +214,32 @@ impl TeamList {
             if had_region().get() {
                 team::fold(members, members.size(), &mut self, |_| {});
             }
-            let area = spare::is_wanted(record_size().get() as usize, ledger.records)
-                .then(|| spare::Area::of(launch))
-                .flatten();
-            if let Some(area) = area {
-                (self.records, ledger.records) = (area.records(), ledger.teams);
+            // Only those who need the records ask, since the answer shares a line with the counter.
+            if members.rank() == 0 {
+                self.use_spare_area(&mut ledger, launch);
             }
-            let has_result = ledger.fold_with_team(members, &mut self);
-            if let Some(area) = area.filter(|_| has_result) {
-                area.give_back();
+            let is_last = ledger.file_for_team(members, &self);
+            let has_result = is_last && members.rank() == 0;
+            if is_last {
+                let area = self.use_spare_area(&mut ledger, launch);
+                ledger.fold_with_team(members, &mut self);
+                if let Some(area) = area.filter(|_| has_result) {
+                    area.give_back();
+                }
             }
             if needs_region {
                 switch_spmd(0, 1);
             }
             has_result
         }
+    }
+
+    #[inline(always)]
+    fn use_spare_area(&mut self, ledger: &mut Ledger<'_>, launch: &Launch) -> Option<spare::Area> {
+        let is_wanted = spare::is_wanted(record_size().get() as usize, self.record_count);
+        let area = is_wanted.then(|| spare::Area::of(launch))??;
+        (self.records, ledger.records) = (area.records(), ledger.teams);
+        Some(area)
     }
 }
 
