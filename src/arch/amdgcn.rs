@@ -229,9 +229,10 @@ pub fn reconverge() {
 #[inline(always)]
 pub fn keep_before_barrier() {}
 
-/// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
+/// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since
+/// the last aligned barrier, and an aligned barrier with none before the end of the kernel.
 #[inline(always)]
-pub fn keep_next_fence() {
+pub fn keep_synchronisation() {
     isa::s_sleep::<0>();
 }
 
@@ -244,7 +245,7 @@ pub unsafe fn aligned_barrier() {
     // SAFETY: the caller vouches for what the marker tells the optimiser.
     between_fences(TEAM_SCOPE, || unsafe {
         aligned_s_barrier();
-        keep_next_fence();
+        keep_synchronisation();
     });
 }
 

@@ -240,9 +240,10 @@ pub fn keep_before_barrier() {
     unsafe { nanosleep(0) }
 }
 
-/// Stops LLVM's OpenMP optimiser from deleting a fence that directly follows an aligned barrier.
+/// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since
+/// the last aligned barrier, and an aligned barrier with none before the end of the kernel.
 #[inline(always)]
-pub fn keep_next_fence() {
+pub fn keep_synchronisation() {
     cycles();
 }
 

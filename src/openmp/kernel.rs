@@ -63,7 +63,10 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
 #[inline(always)]
 pub unsafe fn leave() {
     tasks::wait();
-    if !region::is_spmd() {
+    if region::is_spmd() {
+        // Without the last region's barrier, `ptxas` gives a loop at the end a second branch per round.
+        arch::keep_synchronisation();
+    } else {
         // SAFETY: this is the main thread.
         unsafe { workers::dismiss() };
     }

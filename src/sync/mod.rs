@@ -39,7 +39,7 @@ use scope::Scope;
 pub fn fence<S: Scope>(order: Ordering) {
     if !matches!(order, Ordering::Relaxed) {
         if cfg!(feature = "openmp") {
-            arch::keep_next_fence();
+            arch::keep_synchronisation();
         }
         // SAFETY: the names are constants.
         unsafe {
