@@ -117,11 +117,23 @@ impl Task {
         });
     }
 
+    /// flang's entries return nothing. NVIDIA's linker gives a kernel the registers and stack only of
+    /// functions whose type matches a call, so there is one of that type too, which never runs.
+    #[inline(always)]
+    unsafe fn run_part(task: *mut Self) {
+        if (&raw const (*task).part).read_volatile() == u32::MAX {
+            let entry: unsafe extern "C" fn(u32, *mut Task) = core::mem::transmute((*task).entry);
+            entry(0, task);
+        } else {
+            ((*task).entry)(0, task);
+        }
+    }
+
     /// Runs any parts that are left, and then disposes of the task.
     #[inline(always)]
     pub unsafe fn finish(task: *mut Self) {
         while core::mem::take(&mut (*header(task)).resumes) {
-            ((*task).entry)(0, task);
+            Self::run_part(task);
         }
         settings::restore((*header(task)).outer_settings);
         Self::dispose(task);
