@@ -1,5 +1,6 @@
 //! The parts of the C and C++ libraries that offloaded code expects. A program may replace them.
 
+use crate::memory::heap;
 use crate::openmp::allocator::{self, Allocator};
 use crate::openmp::messages::{self, Place};
 use crate::openmp::{escaping, kernel, locks};
@@ -104,7 +105,9 @@ macro_rules! operators {
             $(#[allow(non_snake_case)]
             fn $aligned(size: usize, align: usize) -> *mut u8 {
                 kernel::keep_generic();
-                escaping::allocate_or_stop(size.max(align)).as_ptr()
+                // A block is aligned to its size up to the heap's limit. Past that, none will do.
+                let size = if align > heap::MAX_ALIGN { usize::MAX } else { size.max(align) };
+                escaping::allocate_or_stop(size).as_ptr()
             })*
 
             $(#[allow(non_snake_case)]

@@ -15,9 +15,9 @@ use super::region::{self, thread};
 use crate::arch;
 
 team_state! {
-    /// The last iteration of the whole loop, or 0 if chunks are not being merged.
-    loop_last: u64;
-    /// Whether a region has taken all chunks.
+    /// The number of iterations of the whole loop, or 0 if chunks are not being merged.
+    loop_end: u64;
+    /// Whether a region has taken all chunks. Without merging, whether the loop's body is serial code.
     is_done: bool;
 }
 
@@ -29,14 +29,19 @@ fn applies() -> bool {
 
 #[inline(always)]
 fn merged_last() -> Option<u64> {
-    applies()
-        .then(|| loop_last().get())
-        .filter(|&last| last != 0)
+    applies().then(|| loop_end().get())?.checked_sub(1)
+}
+
+/// Whether all threads have run the serial body of a `teams loop`.
+#[inline(always)]
+pub(super) fn had_serial_body() -> bool {
+    loop_end().get() == 0 && is_done().get()
 }
 
 #[inline(always)]
 pub(super) fn init_team() {
-    loop_last().set(0);
+    loop_end().set(0);
+    is_done().set(false);
 }
 
 /// Starts a `distribute` loop that ends at `last`, and hands out chunks of `chunk` iterations.
@@ -46,34 +51,41 @@ pub(super) fn init_team() {
 #[inline(always)]
 pub(super) unsafe fn begin(chunk: u64, last: u64) {
     if applies() {
-        if thread() == 0 {
-            loop_last().set(if chunk == region::launched_threads().into() {
-                last
-            } else {
-                0
-            });
-            is_done().set(false);
+        if thread() == 0 && chunk == region::launched_threads().into() {
+            loop_end().set(last.wrapping_add(1));
         }
         // SAFETY: all threads are here. None has read the state yet, as a kernel has one such loop.
         unsafe { arch::aligned_barrier() };
     }
 }
 
-/// Extends a region of the whole team to the end of the loop. Returns whether it still has work.
+/// Extends a region to the end of the loop if it has the whole team. Returns whether it still has work.
 ///
 /// # Safety
-/// The body is as the compiler passed it.
+/// All threads of an SPMD kernel make this call, and the body is as the compiler passed it.
 #[inline(always)]
-pub(super) unsafe fn extend(body: Outlined) -> bool {
+pub(super) unsafe fn extend(body: Outlined, has_whole_team: bool) -> bool {
     let Some(last) = merged_last() else {
         return true;
     };
-    // SAFETY: inside a `distribute` of an SPMD kernel, the first two arguments are the chunk's bounds.
-    unsafe {
-        body.arguments
-            .add(1)
-            .write(core::ptr::without_provenance_mut(last as usize))
-    };
+    // SAFETY: the indices are below the count.
+    let bound = |index| unsafe { body.arguments.add(index).read().addr() as u64 };
+    let span = u64::from(region::launched_threads() - 1);
+    if body.count < 2 || bound(0) > last || bound(1) != last.min(bound(0).saturating_add(span)) {
+        // A region that does not start with a chunk's bounds is in the body of a `teams loop`.
+        // SAFETY: all threads pass such arguments, and opening the region has another barrier.
+        unsafe { arch::aligned_barrier() };
+        if thread() == 0 {
+            loop_end().set(0);
+            is_done().set(true);
+        }
+        return true;
+    }
+    if has_whole_team {
+        let last = core::ptr::without_provenance_mut(last as usize);
+        // SAFETY: the index is below the count.
+        unsafe { body.arguments.add(1).write(last) };
+    }
     !is_done().get()
 }
 

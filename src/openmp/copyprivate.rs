@@ -16,6 +16,8 @@ pub type CopyFn = unsafe extern "C" fn(List, List);
 /// The largest stack that any GPU gives a thread.
 const MAX_STACK_BYTES: usize = 512 << 10;
 const STACK_ALIGN: usize = 256;
+/// A C++ `operator=` may read the object that it assigns to, so this much of each starts as zeroes.
+const ZEROED_BYTES: usize = 256;
 /// Other teams hold their blocks only briefly, so a full heap is worth this many more tries.
 const TRIES: u32 = 1000;
 
@@ -77,8 +79,13 @@ fn stage(variables: &[*mut u8]) -> List {
             .filter(|_| arch::is_on_stack(variable))
             .map(|lowest| variable.addr() - lowest);
         let staged = offset.map_or(variable, |offset| block.wrapping_add(list_bytes + offset));
-        // SAFETY: the block starts with room for the list.
-        unsafe { block.cast::<*mut u8>().add(index).write(staged) };
+        // SAFETY: the block starts with room for the list, and has room for what is zeroed.
+        unsafe {
+            block.cast::<*mut u8>().add(index).write(staged);
+            if offset.is_some_and(|offset| list_bytes + offset + ZEROED_BYTES <= bytes) {
+                staged.write_bytes(0, ZEROED_BYTES);
+            }
+        }
     }
     block.cast()
 }

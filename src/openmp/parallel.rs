@@ -38,7 +38,9 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
     let opening = Opening::choose(threads, outer_settings, body);
     // SAFETY: the caller vouches for who is here, and the opening says which of them run the body.
     unsafe {
-        if opening == Opening::Spmd(None) && !composite::extend(body) {
+        if let Opening::Spmd(size) = opening
+            && !composite::extend(body, size.is_none())
+        {
             return;
         }
         messages::trace(c"a parallel region starts");

@@ -105,8 +105,8 @@ pub fn scan<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> (Option
     let mut earlier_warps = None;
     if members.size() > warp_size() {
         let warp_id = warp_of(members.rank());
-        if lane_of(members.rank()) == warp_size() - 1 {
-            // SAFETY: each warp has its own slot. Only the last can be partial, and nobody reads its.
+        if lane_of(members.rank()) == warp_size() - 1 && members.rank() + 1 < members.size() {
+            // SAFETY: each warp but the last has its own slot. A thread outside may be using the last's.
             unsafe { slot::<T>(warp_id).write(inclusive) };
         }
         members.wait();

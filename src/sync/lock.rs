@@ -15,6 +15,9 @@ use core::cell::UnsafeCell;
 const HOLDER: u64 = (1 << 48) - 1;
 const REENTRY: u64 = HOLDER + 1;
 const LONGEST_BACKOFF: u32 = 1024;
+/// How many rounds, some ten seconds' worth, a lane that could go on waits for others of its wave.
+/// It may hold an earlier lock that the holder of theirs is waiting for.
+const PATIENCE: u32 = 1 << 18;
 
 /// The holder is a lane of this wave, which cannot run until this one does.
 #[derive(Debug)]
@@ -89,7 +92,7 @@ impl Lock {
     pub fn lock(&self) -> Result<(), HeldInThisWave> {
         let lockstep = (!INDEPENDENT_LANES).then(Group::here);
         let address = self.0.get().addr();
-        let (mut is_held, mut backoff) = (false, 1);
+        let (mut is_held, mut backoff, mut rounds_held_up) = (false, 1, 0);
         loop {
             let mut is_stuck = false;
             if !is_held {
@@ -98,6 +101,8 @@ impl Lock {
                     Err(holder) => is_stuck = holder.is_some(),
                 }
             }
+            rounds_held_up += u32::from(is_held);
+            is_stuck |= rounds_held_up == PATIENCE;
             // The lanes give up together, since those that stayed could not consult the others.
             if lockstep.is_some_and(|lanes| lanes.any(is_stuck)) {
                 if is_held {

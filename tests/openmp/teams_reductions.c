@@ -73,6 +73,24 @@ static void teams_loop(int teams) {
   EXPECT_EQ(nested, SUM, "nested loops, %d teams", teams);
 }
 
+// With `target` on its own, clang has every thread run the serial code of the loop's body.
+// It also skips all but the first iteration of each chunk, so there is only one.
+static void separate_teams_loop(int teams, int rows) {
+  long count = 0;
+  int cells[8] = {0};
+#pragma omp target map(tofrom : count, cells)
+#pragma omp teams loop num_teams(teams) thread_limit(THREADS) reduction(+ : count)
+  for (int row = 0; row < rows; row++) {
+#pragma omp parallel for
+    for (int i = 0; i < 8; i++)
+      cells[row * 8 + i] = row + 1;
+    count += 1;
+  }
+  EXPECT_EQ(count, rows, "separate teams loop, %d teams", teams);
+  for (int i = 0; i < rows * 8; i++)
+    EXPECT_EQ(cells[i], i / 8 + 1, "cell %d of a separate teams loop", i);
+}
+
 // The terms differ so much in size that any other order rounds differently.
 static unsigned rounded_sum(void) {
   float sum = 0;
@@ -93,6 +111,7 @@ int main(void) {
     serial_code_and_regions(TEAMS[i], 0);
     serial_code_and_regions(TEAMS[i], 1);
     teams_loop(TEAMS[i]);
+    separate_teams_loop(TEAMS[i], 1);
   }
   unsigned first = rounded_sum();
   for (int run = 1; run < 6; run++)

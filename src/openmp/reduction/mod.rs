@@ -210,8 +210,8 @@ impl TeamList {
                 region::launched_threads(),
                 region::thread(),
             );
-            // A region may have added to any thread's copy. Without one, the copies are duplicates.
-            if had_region().get() {
+            // A region may have added to any thread's copy. Serial code makes duplicates of them.
+            if had_region().get() && !super::composite::had_serial_body() {
                 team::fold(members, members.size(), &mut self, |_| {});
             }
             // Only those who need the records ask, since the answer shares a line with the counter.
