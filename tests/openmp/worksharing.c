@@ -106,6 +106,7 @@ static void region(void) {
   flush(me, size);
 }
 
+#ifndef NO_SCAN
 static void scan(void) {
   int sums[TRIPS], sum = 0;
 #pragma omp target map(from : sums) map(sum)
@@ -122,12 +123,15 @@ static void scan(void) {
   for (int i = 0; i < TRIPS; i++)
     EXPECT_EQ(sums[i], i * (i + 1) / 2, "scan, iteration %d", i);
 }
+#endif
 
 int main(void) {
   run_in_each_mode(1);
   run_in_each_mode(2);
   run_in_each_mode(45);
   run_in_each_mode(MAX_THREADS);
+#ifndef NO_SCAN
   scan();
+#endif
   return verdict();
 }

@@ -52,7 +52,9 @@ pub fn allocate(size: usize) -> Option<NonNull<u8>> {
 
 /// Claims up to `wanted` blocks on one page. Returns the page, the claims that it had before, and
 /// the number taken, which is 0 if no page has room.
-#[inline]
+///
+/// Inlined, it would take an unoptimised caller past the 64 registers that 1024 threads leave each.
+#[inline(never)]
 fn find_room(size_log2: u32, wanted: u32, capacity: u32) -> [u32; 3] {
     let shard = team_rank().wrapping_mul(5).wrapping_add(warp_id()) % SHARDS;
     let home = (shard * SIZES + size_log2 - MIN_ALIGN.ilog2()) % (SHARDS * SIZES);

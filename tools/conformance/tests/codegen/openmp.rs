@@ -98,6 +98,18 @@ fn nvidias_tools_accept_the_ptx() {
     }
 }
 
+/// `nvlink` refuses a function with more registers than a kernel of 1024 threads has.
+#[test]
+fn the_unoptimised_runtime_fits_the_largest_team() {
+    let image = built(
+        "tests/openmp/kernel_modes.c",
+        gpu("sm_90"),
+        &["-O0"],
+        ".img",
+    );
+    assert!(image.starts_with(b"\x7fELF"));
+}
+
 /// A generic kernel's configuration starts with 1 if it uses the runtime's worker loop.
 #[test]
 fn the_programs_reach_both_worker_loops_when_optimised() {
