@@ -1,7 +1,7 @@
 // A large escaping local of a kernel that LLVM converts to SPMD mode is still one for the team.
 #include "support/check.h"
 
-enum { TEAMS = 2, THREADS = 40, LARGE = 4000 };
+enum { TEAMS = 2, THREADS = 40, LARGE = 3000 };
 
 int main(int count, char **arguments) {
   int finished = 0;

@@ -84,15 +84,14 @@ pub fn library(portable: &[u8]) -> Result<Library> {
 
 /// Packs the runtime. A function that has a constant named `gridrt_uses_FUNCTION` gets a member of
 /// its own, in which that constant is 1, so that the rest knows at link time whether it is called.
+///
+/// clang's NVIDIA link takes any member that has a strong definition of a weak symbol. So the 1 is
+/// as weak as the 0, and wins by coming first.
 fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
     let called = |flag: Value<'_>| Some(flag.name().strip_prefix(USES_PREFIX)?.to_owned());
     let watched: Vec<_> = runtime.globals().into_iter().filter_map(called).collect();
     let mut archive = ar::Builder::new(Vec::new());
-    for (index, own) in [None]
-        .into_iter()
-        .chain(watched.iter().map(Some))
-        .enumerate()
-    {
+    for (index, own) in watched.iter().map(Some).chain([None]).enumerate() {
         let mut member = runtime.clone();
         for function in member
             .functions()
@@ -106,9 +105,12 @@ fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
         for flag in member
             .globals()
             .into_iter()
-            .filter(|&g| own.is_some() && called(g).as_ref() == own)
+            .filter(|&g| own.is_some() && called(g).is_some())
         {
-            flag.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+            if called(flag).as_ref() != own {
+                leave_to_archive(flag);
+                continue;
+            }
             let one = 1u32.to_le_bytes();
             // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
             unsafe {
