@@ -55,7 +55,7 @@ static void spmd(int request) {
   expect_ran("SPMD", request, request);
 }
 
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(WITHOUT_LTO)
 #define IS_CONVERTED 1
 #else
 #define IS_CONVERTED 0

@@ -106,7 +106,9 @@ static void region(void) {
   flush(me, size);
 }
 
-#ifndef NO_SCAN
+// clang crashes on the `llvm.log2` of a `scan` unless something folds it.
+#if defined(__OPTIMIZE__) || !defined(WITHOUT_LTO)
+#define HAS_SCAN
 static void scan(void) {
   int sums[TRIPS], sum = 0;
 #pragma omp target map(from : sums) map(sum)
@@ -130,7 +132,7 @@ int main(void) {
   run_in_each_mode(2);
   run_in_each_mode(45);
   run_in_each_mode(MAX_THREADS);
-#ifndef NO_SCAN
+#ifdef HAS_SCAN
   scan();
 #endif
   return verdict();

@@ -39,10 +39,7 @@ fn main() -> Result<ExitCode> {
                 let name = format!("{}{level}-{link}", program.name);
                 let mut compiler = runtime.compiler(&program, cli.gpu);
                 compiler.arg(level).args(flag).args(&program.sources);
-                if flag.is_some() && level == "-O0" {
-                    // clang crashes on the `llvm.log2` of a `scan`, which nothing has folded.
-                    compiler.arg("-DNO_SCAN");
-                }
+                compiler.args(flag.map(|_| "-DWITHOUT_LTO"));
                 compiler.arg("-o").arg(cli.out.join(&name));
                 builds.push(Trial::test(name, move || Ok(run(&mut compiler).map(drop)?)));
             }

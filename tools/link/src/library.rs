@@ -75,7 +75,13 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     let (shared, global): (Vec<_>, Vec<_>) =
         state(&module).into_iter().partition(|v| is_shared(*v));
     keep(&module, &shared);
-    global.into_iter().for_each(leave_to_archive);
+    // A private copy of what the host writes would be folded to its initial value.
+    let from_host = (module.globals().into_iter())
+        .filter(|&variable| variable.linkage() == LLVMWeakAnyLinkage && !is_constant(variable));
+    global
+        .into_iter()
+        .chain(from_host)
+        .for_each(leave_to_archive);
     Ok(Library {
         bitcode: module.bitcode(),
         archive,
