@@ -30,9 +30,6 @@ mod barrier;
 #[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 mod reduce;
 
-#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
-mod task;
-
 mod team;
 
 pub mod entry;
@@ -40,10 +37,9 @@ pub mod entry;
 #[cfg(feature = "openmp")]
 mod openmp;
 
-#[cfg(all(feature = "c", any(gpu, feature = "openmp")))]
+#[cfg(feature = "openmp")]
 mod abi;
 
 pub use gridrt_macros::{device_test, kernel};
 pub use reduce::value::GridReduction;
-pub use task::scope::{Cancellable, Cancelled, Tasks};
-pub use team::{First, Team, Whole};
+pub use team::Team;

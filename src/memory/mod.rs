@@ -1,5 +1,5 @@
 //! Team-shared memory and the heap.
 
-#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
+#[cfg(feature = "openmp")]
 pub mod heap;
 mod shared;

@@ -25,7 +25,6 @@ macro_rules! team_state {
 
 pub mod affinity;
 pub mod allocator;
-pub mod cancel;
 mod composite;
 pub mod copyprivate;
 pub mod dispatch;

@@ -5,7 +5,6 @@ mod config;
 mod driver;
 mod runtime;
 mod simulate;
-mod stack;
 mod toolkits;
 
 pub use compiler::Compiler;
