@@ -30,6 +30,9 @@ mod barrier;
 #[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 mod reduce;
 
+#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
+mod task;
+
 mod team;
 
 pub mod entry;
@@ -37,9 +40,10 @@ pub mod entry;
 #[cfg(feature = "openmp")]
 mod openmp;
 
-#[cfg(feature = "openmp")]
+#[cfg(all(feature = "c", any(gpu, feature = "openmp")))]
 mod abi;
 
 pub use gridrt_macros::{device_test, kernel};
 pub use reduce::value::GridReduction;
-pub use team::Team;
+pub use task::scope::{Cancellable, Cancelled, Tasks};
+pub use team::{First, Team, Whole};

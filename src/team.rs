@@ -4,6 +4,7 @@ use crate::barrier::{self, Extent, Members, Vote};
 use crate::mapping;
 use crate::op::{Monoid, Operator};
 use crate::reduce::value::{self, GridReduction};
+use crate::task::scope::{self, Cancellable, Cancelled, Tasks};
 use crate::warp::Group;
 use bytemuck::Pod;
 use core::marker::PhantomData;
@@ -11,17 +12,27 @@ use core::marker::PhantomData;
 /// The threads of a team, or [the first of them](Self::first), as one thread sees them.
 ///
 /// Every member must make the same calls on it, in the same order.
+///
+/// `'k` is the lifetime of the kernel's arguments, which is all that a task may borrow.
 #[derive(Debug)]
-pub struct Team<'a> {
+pub struct Team<'k, Part = Whole> {
     members: Members,
-    exclusive: PhantomData<(&'a mut (), *const ())>,
+    marker: PhantomData<(*mut &'k (), Part)>,
 }
 
-impl Team<'_> {
+/// Marks a [`Team`] of all threads.
+#[derive(Debug)]
+pub enum Whole {}
+
+/// Marks a [`Team`] of the first threads.
+#[derive(Debug)]
+pub enum First {}
+
+impl<'k> Team<'k> {
     /// The whole team. The kernel and test attributes make this for their first parameter.
     ///
     /// # Safety
-    /// This thread has no other.
+    /// This thread has no other, and nothing on its stack lives for `'k`.
     #[inline(always)]
     pub unsafe fn new() -> Self {
         // SAFETY: this is what the launch gave.
@@ -29,10 +40,53 @@ impl Team<'_> {
             unsafe { Members::new(Extent::Team, mapping::team_size(), mapping::thread_rank()) };
         Self {
             members,
-            exclusive: PhantomData,
+            marker: PhantomData,
         }
     }
 
+    /// Makes a team of the first `count` members, and gives the others `None`. They are free to
+    /// exit, or to go on to this team's next barrier.
+    #[inline(always)]
+    pub fn first(&mut self, count: u32) -> Option<Team<'_, First>> {
+        let (rank, size) = (self.rank(), count.min(self.size()));
+        barrier::prepare_together(self.members);
+        // SAFETY: the barrier is prepared, and the borrow keeps a second subset from being made.
+        let members = (rank < size).then(|| unsafe { Members::new(Extent::First, size, rank) })?;
+        Some(Team {
+            members,
+            marker: PhantomData,
+        })
+    }
+
+    /// Runs `body`, which may [spawn](Tasks::spawn) tasks, and then runs tasks until the team has
+    /// none left. Threads whose `body` ends early start on them at once. It ends as a barrier does.
+    #[inline(always)]
+    pub fn task_scope<T>(&mut self, body: impl FnOnce(Tasks<'_, 'k>) -> T) -> T {
+        scope::with_tasks(self.members, body)
+    }
+
+    /// Runs `body` with a barrier that any thread can cancel, and then waits for all threads.
+    /// Fails in all of them if any has cancelled, or has returned `Err`.
+    #[inline(always)]
+    pub fn cancellable<T>(
+        &mut self,
+        body: impl FnOnce(&mut Cancellable) -> Result<T, Cancelled>,
+    ) -> Result<T, Cancelled> {
+        scope::with_cancellation(self.members, body)
+    }
+}
+
+impl Team<'_, First> {
+    /// Counts this warp in at the [`barrier`](Self::barrier) at which other members wait, and goes
+    /// on without waiting. They see its earlier writes.
+    #[inline(always)]
+    pub fn arrive(self) {
+        // SAFETY: these are the first threads, and this gives up the handle for good.
+        unsafe { self.members.arrive() }
+    }
+}
+
+impl<Part> Team<'_, Part> {
     /// The number of members.
     #[inline(always)]
     pub fn size(&self) -> u32 {
@@ -51,52 +105,11 @@ impl Team<'_> {
         self.members.warp()
     }
 
-    /// Makes a team of the first `count` members, and gives the others `None`. They are free to
-    /// exit, or to go on to this team's next barrier.
-    ///
-    /// # Panics
-    /// If this is not the whole team.
-    #[inline(always)]
-    pub fn first(&mut self, count: u32) -> Option<Team<'_>> {
-        assert!(
-            self.members.extent() == Extent::Team,
-            "only the whole team can be narrowed"
-        );
-        let (rank, size) = (self.rank(), count.min(self.size()));
-        self.barrier();
-        if rank == 0 {
-            // SAFETY: barriers stand on both sides.
-            unsafe { barrier::prepare() };
-        }
-        self.barrier();
-        // SAFETY: the barrier is prepared, and the borrow keeps a second subset from being made.
-        let members = (rank < size).then(|| unsafe { Members::new(Extent::First, size, rank) })?;
-        Some(Team {
-            members,
-            exclusive: PhantomData,
-        })
-    }
-
     /// Waits for all members, and makes their writes visible to each other. The barrier of the
     /// whole team does not wait for threads that have exited.
     #[inline(always)]
     pub fn barrier(&mut self) {
         self.members.wait();
-    }
-
-    /// Counts this warp in at the [`barrier`](Self::barrier) at which other members wait, and goes
-    /// on without waiting. They see its earlier writes.
-    ///
-    /// # Panics
-    /// If this team was not made by [`first`](Self::first).
-    #[inline(always)]
-    pub fn arrive(self) {
-        assert!(
-            self.members.extent() == Extent::First,
-            "only a team made by `first` can arrive"
-        );
-        // SAFETY: the extent is checked, and this gives up the handle for good.
-        unsafe { self.members.arrive() }
     }
 
     /// A barrier that returns whether the predicate is true for every member.

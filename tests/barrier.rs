@@ -20,7 +20,7 @@ fn cell(rank: u32) -> *mut u32 {
 }
 
 /// Passes values round a ring, which goes wrong if any thread is early.
-fn check_ring(team: &mut Team<'_>) {
+fn check_ring<Part>(team: &mut Team<'_, Part>) {
     let (rank, size) = (team.rank(), team.size());
     for turn in 0..3 {
         let other = (rank + 1 + 37 * turn) % size;
@@ -34,7 +34,7 @@ fn check_ring(team: &mut Team<'_>) {
     }
 }
 
-fn check_votes(team: &mut Team<'_>) {
+fn check_votes<Part>(team: &mut Team<'_, Part>) {
     let (rank, size) = (team.rank(), team.size());
     let is_last = rank + 1 == size;
     assert_eq!(team.barrier_count(true), size);
@@ -122,13 +122,5 @@ fn of_the_team_does_not_wait_for_warps_that_exited(mut team: Team<'_>) {
         cell(rank).write(random(0, rank));
         team.barrier();
         assert_eq!(cell(other).read(), random(0, other));
-    }
-}
-
-#[device_test(team_size = 64)]
-#[should_panic(expected = "only the whole team")]
-fn a_part_of_a_team_cannot_be_narrowed(mut team: Team<'_>) {
-    if let Some(mut first) = team.first(40) {
-        first.first(20);
     }
 }

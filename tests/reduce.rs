@@ -12,7 +12,7 @@ use gridrt::{GridReduction, Team, device_test, mapping};
 gridrt::device_tests!();
 
 /// Checks each thread's results against its neighbour's, which proves them all by induction.
-fn check_folds<T>(team: &mut Team<'_>, value: impl Fn(u32) -> T, op: impl Monoid<T>)
+fn check_folds<T, Part>(team: &mut Team<'_, Part>, value: impl Fn(u32) -> T, op: impl Monoid<T>)
 where
     T: bytemuck::Pod + PartialEq + core::fmt::Debug,
 {

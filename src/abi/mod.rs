@@ -13,15 +13,32 @@ macro_rules! export {
     )*};
 }
 
+mod c;
+#[cfg(feature = "openmp")]
 mod kmpc;
+#[cfg(feature = "openmp")]
 mod libc;
+#[cfg(feature = "openmp")]
 mod omp;
+#[cfg(feature = "openmp")]
 mod ompx;
 
+use crate::arch::Axis;
+
+#[inline(always)]
+fn axis(dimension: i32) -> Axis {
+    match dimension {
+        0 => Axis::X,
+        1 => Axis::Y,
+        _ => Axis::Z,
+    }
+}
+
 /// The compiler's description of a source location.
+#[cfg(feature = "openmp")]
 type Location = *const crate::openmp::environment::Source;
 
-#[cfg(gpu)]
+#[cfg(all(gpu, feature = "openmp"))]
 #[panic_handler]
 fn stop(_: &core::panic::PanicInfo<'_>) -> ! {
     crate::arch::trap()

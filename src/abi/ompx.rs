@@ -1,20 +1,11 @@
 //! LLVM's extensions. Bare kernels use them too, so they read none of the runtime's state.
 
-use crate::abi::Location;
-use crate::arch::{self, Attendance, Axis, markers};
+use crate::abi::{Location, axis};
+use crate::arch::{self, Attendance, markers};
 use crate::openmp::{environment, host, messages};
 use crate::warp::{Group, LaneMask};
 use bytemuck::Pod;
 use core::ffi::{c_char, c_void};
-
-#[inline(always)]
-fn axis(dimension: i32) -> Axis {
-    match dimension {
-        0 => Axis::X,
-        1 => Axis::Y,
-        _ => Axis::Z,
-    }
-}
 
 #[inline(always)]
 unsafe fn shuffle_down<T: Pod>(mask: u64, value: T, delta: u32, width: u32) -> T {

@@ -42,6 +42,17 @@ pub unsafe fn prepare() {
     unsafe { software::reset() }
 }
 
+/// Readies the barrier of [`Extent::First`], once nobody in the whole team is using it.
+#[inline(always)]
+pub fn prepare_together(team: Members) {
+    team.wait();
+    if team.rank == 0 {
+        // SAFETY: barriers stand on both sides.
+        unsafe { prepare() };
+    }
+    team.wait();
+}
+
 impl Members {
     /// Describes `size` threads, of which this one has `rank`.
     ///

@@ -1,5 +1,5 @@
 //! Team-shared memory and the heap.
 
-#[cfg(feature = "openmp")]
+#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 pub mod heap;
 mod shared;

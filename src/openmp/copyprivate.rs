@@ -29,7 +29,8 @@ team_state! {
 /// All threads of the region make this call, and one of them is the source.
 #[inline]
 pub unsafe fn broadcast(list: List, count: usize, copy: CopyFn, is_source: bool) {
-    let Some(members) = region::members() else {
+    // It stands for the barrier of the `single`, so tasks end here too.
+    let Some(members) = region::members().filter(|_| super::tasks::barrier()) else {
         return;
     };
     // SAFETY: the staged list is complete before the barrier, and freed after the next.

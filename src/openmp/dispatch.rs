@@ -6,7 +6,7 @@
 
 use super::partition::{Index, Iterations, Sharer};
 use super::region::{self, thread};
-use super::{composite, doacross, escaping, messages, settings};
+use super::{cancel, composite, doacross, escaping, messages, settings};
 use crate::arch::{self, INDEPENDENT_LANES};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::warp::Group;
@@ -123,6 +123,14 @@ pub(super) fn init_region() {
     }
 }
 
+/// Starts afresh after a cancelled loop, which threads leave without calling [`end`]. One thread
+/// makes this call while all are at the barrier.
+#[inline(always)]
+pub(super) fn forget_loops() {
+    init_region();
+    (0..region::thread_count()).for_each(|thread| loops_done().of(thread).set(0));
+}
+
 #[inline(always)]
 pub(super) fn init_team() {
     lone_first().set(0);
@@ -151,7 +159,7 @@ pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     let lanes = Group::here().partition_by(loops_done().mine().get());
     if lanes.is_leader() {
         wait_until(|| record.stage.load(Acquire) / 2 == lap);
-        if record.arrived.fetch_add(1, Relaxed) == 0 {
+        if !cancel::is_region_cancelled() && record.arrived.fetch_add(1, Relaxed) == 0 {
             // SAFETY: the first to arrive has the record to itself until it says otherwise.
             unsafe {
                 record
@@ -171,7 +179,8 @@ pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
 
 #[inline(always)]
 pub(super) fn wait_until(is_ready: impl Fn() -> bool) {
-    while !is_ready() {
+    // Threads that have left a cancelled region will not do their part.
+    while !is_ready() && !cancel::is_region_cancelled() {
         arch::pause();
     }
 }
@@ -244,6 +253,10 @@ impl Loop {
 pub fn next<T: Index>() -> Option<Chunk<T>> {
     if region::members().is_none() {
         return lone_chunk();
+    }
+    // A cancelled loop does not stop it: this thread may still be in an earlier one with `nowait`.
+    if cancel::is_region_cancelled() {
+        return None;
     }
     let record = record();
     // SAFETY: the shape does not change until this thread has left.

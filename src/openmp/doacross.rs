@@ -1,7 +1,7 @@
 //! Loops whose iterations wait for particular earlier ones: a bit for each says that it has posted.
 
 use super::dispatch::wait_until;
-use super::{escaping, region};
+use super::{cancel, escaping, region};
 use crate::memory::heap;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use core::{ptr, ptr::NonNull, slice};
@@ -38,7 +38,7 @@ pub(super) fn is_running() -> bool {
 /// All threads of the region make this call.
 #[inline]
 pub unsafe fn begin(dimensions: &[Dimension]) {
-    let Some(members) = region::members() else {
+    let Ok(Some(members)) = cancel::all_present() else {
         return;
     };
     let trips = || {
@@ -77,7 +77,7 @@ pub unsafe fn begin(dimensions: &[Dimension]) {
 /// The word and bit of an iteration, unless it is outside the nest or the region has one thread.
 #[inline(always)]
 unsafe fn bit_of(iteration: *const i64) -> Option<(&'static Atomic<u64, Team>, u64)> {
-    region::members()?;
+    is_running().then_some(())?;
     // SAFETY: the table is set up, and the iteration has a number for each loop.
     unsafe {
         let (table, mut index) = (table().get(), 0);
@@ -118,7 +118,7 @@ pub unsafe fn post(iteration: *const i64) {
 /// All threads of the region make this call.
 #[inline]
 pub unsafe fn end() {
-    let Some(members) = region::members() else {
+    let Some(members) = region::members().filter(|_| is_running()) else {
         return;
     };
     members.wait();

@@ -22,7 +22,8 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
     settings::init_thread();
     escaping::init_thread();
     locks::init_thread();
-    tasks::init_thread();
+    // SAFETY: all threads are here.
+    unsafe { tasks::init_thread(kernel) };
     if if is_spmd {
         thread() == 0
     } else {
@@ -33,6 +34,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         region::team_region_size().set(1);
         parallel::may_nest().set(may_nest);
         settings::init_team();
+        tasks::init_team(kernel);
         escaping::init_team();
         composite::init_team();
         dispatch::init_team();
@@ -62,7 +64,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
 /// The threads that ran it make this call, last thing.
 #[inline(always)]
 pub unsafe fn leave() {
-    tasks::wait();
+    tasks::end_implicit_task(0);
     if region::is_spmd() {
         // Without the last region's barrier, `ptxas` gives a loop at the end a second branch per round.
         arch::keep_synchronisation();

@@ -3,7 +3,7 @@
 use super::outlined::Outlined;
 use super::region::{self, WHOLE_TEAM, depth, team_level, team_region_size, thread};
 use super::settings::Settings;
-use super::{composite, dispatch, messages, reduction, settings, tasks, workers};
+use super::{cancel, composite, dispatch, messages, reduction, settings, tasks, workers};
 use crate::{arch, sync::Ordering::Relaxed};
 
 team_state! {
@@ -51,8 +51,9 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
             Opening::Spmd(Some(size)) if thread() >= size => {}
             Opening::Main(2..) => workers::run(body),
             _ => {
+                let outer = tasks::begin_implicit_task();
                 body.call();
-                tasks::wait();
+                tasks::end_implicit_task(outer);
             }
         }
         opening.leave();
@@ -126,6 +127,14 @@ impl Opening {
     }
 }
 
+/// Clears what the last region of the team left. One thread makes this call, and a barrier follows.
+#[inline(always)]
+pub(super) fn init_region() {
+    dispatch::init_region();
+    tasks::init_region();
+    cancel::init_region();
+}
+
 /// Moves the whole team into or out of a region. Where the state folds away, LLVM also removes
 /// each of these barriers that then guards nothing.
 ///
@@ -140,7 +149,7 @@ pub(super) unsafe fn switch_spmd(level: u32, size: u32) {
             team_level().set(level);
             team_region_size().set(size);
             if level != 0 {
-                dispatch::init_region();
+                init_region();
             }
         }
         arch::aligned_barrier();

@@ -114,11 +114,3 @@ pub fn ancestor(at: i32) -> Option<(u32, u32)> {
     let members = team_region().filter(|_| at == team_level().get());
     Some(members.map_or((0, 1), |members| (members.rank(), members.size())))
 }
-
-/// Waits for the threads of the innermost region.
-#[inline(always)]
-pub fn barrier() {
-    if let Some(members) = members() {
-        members.wait();
-    }
-}

@@ -1,8 +1,8 @@
 //! flang's loops, which the runtime runs from start to end through a function for the body.
 
 use super::dispatch::{self, Chunk, Kind, Schedule};
+use super::parallel;
 use super::partition::{Index, Iterations, Sharer};
-use super::{parallel, region};
 use crate::arch::markers;
 
 /// Calls `body` with each of the chunks of `0..trips` that fall to `sharer` in turn, as its first
@@ -79,7 +79,7 @@ pub fn run_worksharing<T: Index>(trips: T, chunk: T, body: impl Fn(T)) {
         }
         dispatch::end();
     }
-    region::barrier();
+    super::tasks::barrier();
 }
 
 /// Runs this thread's iterations of a `distribute parallel do`.

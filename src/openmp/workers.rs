@@ -70,7 +70,7 @@ pub(super) unsafe fn run(body: Outlined) {
             copy.add(index).write(body.arguments.add(index).read());
         }
         work().set(body.wrapper);
-        dispatch::init_region();
+        super::parallel::init_region();
         meet();
         meet();
         if body.count > SHARED_ARGUMENTS {
@@ -123,7 +123,7 @@ pub(super) unsafe fn serve() {
             };
             if takes_part {
                 wrapper(0, thread());
-                tasks::wait();
+                tasks::end_implicit_task(0);
             }
             meet();
         }

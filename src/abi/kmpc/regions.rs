@@ -1,6 +1,7 @@
 //! Kernels, parallel regions and barriers.
 
 use crate::abi::Location;
+use crate::openmp::cancel::Construct;
 use crate::openmp::environment::{Kernel, Launch};
 use crate::openmp::locks::{self, CriticalName};
 use crate::openmp::outlined::{Argument, Outlined, Wrapper};
@@ -9,6 +10,20 @@ use crate::sync::{Ordering, fence, scope::Device};
 use crate::warp::{Group, LaneMask};
 use crate::{arch, mapping};
 use core::ffi::c_void;
+
+#[inline(always)]
+fn construct(kind: i32) -> Construct {
+    match kind {
+        1 => Construct::Parallel,
+        4 => Construct::TaskGroup,
+        _ => Construct::Worksharing,
+    }
+}
+
+export! { "gridrt_";
+    /// A link that has this symbol, from `gridrt-cancellation.bc`, turns cancellation on.
+    fn enable_cancellation() {}
+}
 
 export! { "__kmpc_";
     fn target_init(kernel: &Kernel, launch: *const Launch) -> i32 {
@@ -35,7 +50,7 @@ export! { "__kmpc_";
     }
 
     fn kernel_end_parallel() {
-        tasks::wait();
+        tasks::end_implicit_task(0);
     }
 
     fn get_shared_variables(arguments: *mut *mut Argument) {
@@ -51,27 +66,22 @@ export! { "__kmpc_";
     }
 
     fn barrier(_: Location, _: i32) {
-        tasks::wait();
-        region::barrier();
+        tasks::barrier();
     }
 
-    /// Cancellation is off, as is the standard's default, so nothing is ever cancelled.
     fn cancel_barrier(_: Location, _: i32) -> i32 {
-        tasks::wait();
-        region::barrier();
-        0
+        (!tasks::barrier()).into()
     }
 
-    fn cancel(_: Location, _: i32, _kind: i32) -> i32 {
-        0
+    fn cancel(_: Location, _: i32, kind: i32) -> i32 {
+        construct(kind).cancel().into()
     }
 
-    fn cancellationpoint(_: Location, _: i32, _kind: i32) -> i32 {
-        0
+    fn cancellationpoint(_: Location, _: i32, kind: i32) -> i32 {
+        construct(kind).is_cancelled().into()
     }
 
     fn copyprivate(_: Location, _: i32, list_bytes: usize, list: copyprivate::List, copy: copyprivate::CopyFn, is_source: i32) {
-        tasks::wait();
         copyprivate::broadcast(list, list_bytes / size_of::<*mut u8>(), copy, is_source != 0);
     }
 

@@ -1,11 +1,26 @@
 //! Tasks.
+//!
+//! LLVM judges the functions that it knows by name and signature, and of these it takes only
+//! `omp_task` to run code. The others that do therefore take their location as an integer: it then
+//! reads their bodies, and sees that the kernel has tasks.
 
 use crate::abi::Location;
 use crate::openmp::allocator::{self, Allocator};
-use crate::openmp::tasks::{self, Duplicate, Entry, Event, Split, Task, TaskFlags};
+use crate::openmp::tasks::{
+    self, Dependence, Duplicate, Entry, Node, Reduction, Split, Task, TaskFlags,
+};
 use core::ffi::c_void;
 
-type Dependences = *const c_void;
+type UnknownLocation = usize;
+
+#[inline(always)]
+unsafe fn list<'a, T>(count: u32, items: *const T) -> &'a [T] {
+    if count == 0 {
+        &[]
+    } else {
+        core::slice::from_raw_parts(items, count as usize)
+    }
+}
 
 #[inline(always)]
 fn split(kind: i32, value: u64, is_strict: bool) -> Split {
@@ -13,7 +28,7 @@ fn split(kind: i32, value: u64, is_strict: bool) -> Split {
         1 if is_strict => Split::StrictGrain(value),
         1 => Split::Grain(value),
         2 => Split::Tasks(value),
-        _ => Split::Tasks(1),
+        _ => Split::Default,
     }
 }
 
@@ -23,86 +38,88 @@ export! { "__kmpc_";
     }
 
     fn omp_task(_: Location, _: i32, task: *mut Task) -> i32 {
-        Task::submit(task);
+        tasks::submit(task, &[]);
         0
     }
 
-    fn omp_task_with_deps(_: Location, _: i32, task: *mut Task, _: i32, _: Dependences, _: i32, _: Dependences) -> i32 {
-        tasks::wait_for_dependences();
-        Task::submit(task);
+    fn omp_task_with_deps(_: UnknownLocation, _: i32, task: *mut Task, count: u32, items: *const Dependence, _: i32, _: *const c_void) -> i32 {
+        tasks::submit(task, list(count, items));
         0
     }
 
     fn omp_task_begin_if0(_: Location, _: i32, task: *mut Task) {
-        Task::enter(task);
+        tasks::begin_undeferred(task);
     }
 
     fn omp_task_complete_if0(_: Location, _: i32, task: *mut Task) {
-        Task::finish(task);
+        tasks::end_undeferred(task);
     }
 
     fn taskloop(
-        _: Location, _: i32, pattern: *mut Task, _condition: i32, first: *mut u64, last: *mut u64, _step: i64,
+        _: UnknownLocation, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
         _no_group: i32, kind: i32, value: u64, duplicate: Option<Duplicate>,
     ) {
-        Task::submit_loop(pattern, first, last, split(kind, value, false), duplicate);
+        tasks::submit_loop(pattern, condition != 0, split(kind, value, false), duplicate);
     }
 
     fn taskloop_5(
-        _: Location, _: i32, pattern: *mut Task, _condition: i32, first: *mut u64, last: *mut u64, _step: i64,
+        _: UnknownLocation, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
         _no_group: i32, kind: i32, value: u64, strict: i32, duplicate: Option<Duplicate>,
     ) {
-        Task::submit_loop(pattern, first, last, split(kind, value, strict != 0), duplicate);
+        tasks::submit_loop(pattern, condition != 0, split(kind, value, strict != 0), duplicate);
     }
 
     fn omp_taskwait(_: Location, _: i32) -> i32 {
-        tasks::wait();
+        tasks::wait_for_children();
         0
     }
 
-    fn omp_wait_deps(_: Location, _: i32, _: i32, _: Dependences, _: i32, _: Dependences) {
-        tasks::wait_for_dependences();
+    fn omp_wait_deps(_: Location, _: i32, count: u32, items: *const Dependence, _: i32, _: *const c_void) {
+        tasks::wait_for_dependences(list(count, items), false);
     }
 
-    fn omp_taskwait_deps_51(_: Location, _: i32, _: i32, _: Dependences, _: i32, _: Dependences, _no_wait: i32) {
-        tasks::wait_for_dependences();
+    fn omp_taskwait_deps_51(_: Location, _: i32, count: u32, items: *const Dependence, _: i32, _: *const c_void, no_wait: i32) {
+        tasks::wait_for_dependences(list(count, items), no_wait != 0);
     }
 
-    /// No task is waiting that could run instead.
     fn omp_taskyield(_: Location, _: i32, _: i32) -> i32 {
+        tasks::yield_to_child();
         0
     }
 
-    fn taskgroup(_: Location, _: i32) {}
+    fn taskgroup(_: Location, _: i32) {
+        tasks::begin_group();
+    }
 
     fn end_taskgroup(_: Location, _: i32) {
-        tasks::wait();
+        tasks::end_group();
     }
 
-    fn task_allow_completion_event(_: Location, _: i32, _task: *mut Task) -> Event {
-        tasks::open_event()
+    fn task_allow_completion_event(_: Location, _: i32, task: *mut Task) -> *mut Node {
+        tasks::detach(task)
     }
 
-    /// Affinity is a hint, and a task stays on its creator.
+    /// Affinity is a hint, and all of a team's threads are equally near any memory.
     fn omp_reg_task_with_affinity(_: Location, _: i32, _task: *mut Task, _count: i32, _list: *const c_void) -> i32 {
         0
     }
 
-    // All tasks of a reduction run on the thread that owns its items, so they use the items themselves.
-    fn taskred_init(_: i32, _count: i32, items: *mut c_void) -> *mut c_void {
-        items
+    fn taskred_init(_: i32, count: u32, items: *const Reduction) -> *mut c_void {
+        tasks::add_reductions(list(count, items))
     }
 
-    fn taskred_modifier_init(_: Location, _: i32, _is_worksharing: i32, _count: i32, items: *mut c_void) -> *mut c_void {
-        items
+    /// Each thread's private copy becomes the item of a group of its own.
+    fn taskred_modifier_init(_: Location, _: i32, _is_worksharing: i32, count: u32, items: *const Reduction) -> *mut c_void {
+        tasks::begin_group();
+        tasks::add_reductions(list(count, items))
     }
 
-    fn task_reduction_get_th_data(_: i32, _group: *mut c_void, item: *mut c_void) -> *mut c_void {
-        item
+    fn task_reduction_get_th_data(_: i32, _group: *mut c_void, item: *mut u8) -> *mut u8 {
+        tasks::private_copy(item)
     }
 
     fn task_reduction_modifier_fini(_: Location, _: i32, _is_worksharing: i32) {
-        tasks::wait();
+        tasks::end_group();
     }
 
     fn alloc(_: i32, size: usize, allocator: *const c_void) -> *mut u8 {

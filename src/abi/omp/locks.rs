@@ -57,6 +57,6 @@ export! { "omp_";
     }
 
     fn fulfill_event(event: usize) {
-        tasks::fulfil(core::ptr::with_exposed_provenance(event));
+        tasks::fulfil(core::ptr::with_exposed_provenance_mut(event));
     }
 }

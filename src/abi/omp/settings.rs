@@ -4,7 +4,7 @@ use crate::mapping::MAX_TEAM_SIZE;
 use crate::openmp::settings::{
     self, DEFAULT_DEVICE, EXPLICIT_TASK, FINAL_TASK, Field, SERIAL_ONLY, THREADS,
 };
-use crate::openmp::{messages, region};
+use crate::openmp::{cancel, messages, region};
 
 const MONOTONIC: u32 = 1 << 31;
 
@@ -84,7 +84,7 @@ export! { "omp_";
     }
 
     fn get_cancellation() -> i32 {
-        false.into()
+        cancel::is_enabled().into()
     }
 
     // These bound later `teams` constructs, not this kernel. 0 means that no bound is set.

@@ -93,8 +93,9 @@ impl List {
     /// Those threads all make this call, with the compiler's callbacks for the items.
     #[inline(always)]
     pub unsafe fn reduce_region(mut self) -> bool {
-        let Some(members) = region::members() else {
-            return true;
+        let members = match super::cancel::all_present() {
+            Ok(Some(members)) => members,
+            alone_or_cancelled => return alone_or_cancelled.is_ok(),
         };
         team::fold(members, members.size(), &mut self, |_| {});
         members.rank() == 0

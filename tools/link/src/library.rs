@@ -6,6 +6,7 @@ use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
 
 const USES_PREFIX: &str = "gridrt_uses_";
+const CANCELLATION: &str = "gridrt_enable_cancellation";
 
 /// The runtime for one vendor.
 pub struct Library {
@@ -13,6 +14,9 @@ pub struct Library {
     pub bitcode: Vec<u8>,
     /// `libompdevice.a`, for the device link.
     pub archive: Vec<u8>,
+    /// The bitcode that turns cancellation on, for a link to name. `--undefined` could not fetch it
+    /// from the archive, since clang passes that option on to `nvlink`, which refuses it.
+    pub cancellation: Vec<u8>,
 }
 
 /// Prepares the portable module of the runtime for other compilers.
@@ -71,6 +75,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     module.verify()?;
 
     let archive = archive(&module)?;
+    let cancellation = member(&module, Some(CANCELLATION))?;
     // Each translation unit gets a private copy of this module, but there must be one state.
     let (shared, global): (Vec<_>, Vec<_>) =
         state(&module).into_iter().partition(|v| is_shared(*v));
@@ -85,6 +90,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     Ok(Library {
         bitcode: module.bitcode(),
         archive,
+        cancellation,
     })
 }
 
@@ -94,51 +100,64 @@ pub fn library(portable: &[u8]) -> Result<Library> {
 /// clang's NVIDIA link takes any member that has a strong definition of a weak symbol. So the 1 is
 /// as weak as the 0, and wins by coming first.
 fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
-    let called = |flag: Value<'_>| Some(flag.name().strip_prefix(USES_PREFIX)?.to_owned());
-    let watched: Vec<_> = runtime.globals().into_iter().filter_map(called).collect();
+    let watched = watched(runtime);
     let mut archive = ar::Builder::new(Vec::new());
-    for (index, own) in watched.iter().map(Some).chain([None]).enumerate() {
-        let mut member = runtime.clone();
-        for function in member
-            .functions()
-            .into_iter()
-            .filter(|f| !f.is_declaration())
-        {
-            if watched.iter().find(|name| **name == function.name()) != own {
-                function.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
-            }
-        }
-        for flag in member
-            .globals()
-            .into_iter()
-            .filter(|&g| own.is_some() && called(g).is_some())
-        {
-            if called(flag).as_ref() != own {
-                leave_to_archive(flag);
-                continue;
-            }
-            let one = 1u32.to_le_bytes();
-            // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
-            unsafe {
-                LLVMSetInitializer(
-                    flag.raw(),
-                    LLVMConstStringInContext2(
-                        member.context().raw(),
-                        one.as_ptr().cast(),
-                        one.len(),
-                        1,
-                    ),
-                )
-            };
-        }
-        member.run_passes("globaldce", None)?;
-        member.verify()?;
-        let (name, bitcode) = (format!("gridrt{index}.bc"), member.bitcode());
+    let in_archive = watched.iter().filter(|name| *name != CANCELLATION);
+    let members = in_archive.map(|name| Some(&**name)).chain([None]);
+    for (index, own) in members.enumerate() {
+        let (name, bitcode) = (format!("gridrt{index}.bc"), member(runtime, own)?);
         let mut header = ar::Header::new(name.into_bytes(), bitcode.len() as u64);
         header.set_mode(0o644);
         archive.append(&header, bitcode.as_slice())?;
     }
     Ok(archive.into_inner()?)
+}
+
+fn watched_by(flag: Value<'_>) -> Option<String> {
+    Some(flag.name().strip_prefix(USES_PREFIX)?.to_owned())
+}
+
+fn watched(runtime: &Module<'_>) -> Vec<String> {
+    let globals = runtime.globals().into_iter();
+    globals.filter_map(watched_by).collect()
+}
+
+/// The bitcode that defines one watched function, or else all that are not watched.
+fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
+    let (mut member, watched) = (runtime.clone(), watched(runtime));
+    for function in member
+        .functions()
+        .into_iter()
+        .filter(|f| !f.is_declaration())
+    {
+        let name = function.name();
+        if watched.contains(&name).then_some(&*name) != own {
+            symbols::make_internal(function);
+        }
+    }
+    for flag in member
+        .globals()
+        .into_iter()
+        .filter(|&g| own.is_some() && watched_by(g).is_some())
+    {
+        if watched_by(flag).as_deref() != own {
+            leave_to_archive(flag);
+            continue;
+        }
+        // This one is a file of its own, which may come anywhere in the link.
+        if own == Some(CANCELLATION) {
+            flag.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+        }
+        let (context, one) = (member.context().raw(), 1u32.to_le_bytes());
+        // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
+        unsafe {
+            let bytes = LLVMConstStringInContext2(context, one.as_ptr().cast(), one.len(), 1);
+            LLVMSetInitializer(flag.raw(), bytes);
+        }
+    }
+    member.run_passes("globaldce", None)?;
+    member.verify()?;
+    Ok(member.bitcode())
 }
 
 /// The runtime's own mutable variables.

@@ -50,6 +50,19 @@ fn optimise<'c>(
         vendor.triple()
     );
     let kernels = kernels::declare(&module, vendor)?;
+    // The host calls only kernels. Other exports were for the link.
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|f| symbols::is_exported(*f))
+    {
+        if !kernels
+            .iter()
+            .any(|kernel| kernel.symbol == function.name())
+        {
+            symbols::make_internal(function);
+        }
+    }
     module.run_passes("default<O3>", Some(target))?;
     symbols::check_defined(&module, vendor)?;
     Ok((module, kernels))

@@ -20,6 +20,10 @@ pub fn is_exported(symbol: Value<'_>) -> bool {
     !symbol.is_declaration() && symbol.linkage() == LLVMExternalLinkage
 }
 
+pub fn make_internal(symbol: Value<'_>) {
+    symbol.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
+}
+
 /// Leaves only `no_mangle` and `export_name` symbols exported.
 pub fn hide_rust_symbols(module: &Module<'_>) {
     for symbol in module.functions().into_iter().chain(module.globals()) {
@@ -29,7 +33,7 @@ pub fn hide_rust_symbols(module: &Module<'_>) {
         let is_visible = symbol.is(LLVMIsAFunction) || symbol.visibility() == LLVMDefaultVisibility;
         let stays = is_exported(symbol) && is_visible && !mangled;
         if !(stays || symbol.is_declaration() || is_llvms(symbol)) {
-            symbol.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
+            make_internal(symbol);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A driver replaces `<CFGDIR>` after it has split the words, so the folder may be moved anywhere.
 
-use super::{driver::Driver, toolkits};
+use super::{driver::Driver, stack, toolkits};
 use crate::files;
 use anyhow::{Context, Result};
 use gridrt_gpu::Vendor;
@@ -67,6 +67,12 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     let nvidia = Vendor::Nvidia.triple();
     lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
     lines.extend(cuda.map(|cuda| quoted(&format!("--cuda-path={cuda}"))));
+    lines.extend([
+        "# Gives programs with tasks a larger stack. A word with `$` goes last, and only to links."
+            .to_owned(),
+        format!("$-Wl,--wrap={}", stack::WRAPPED),
+        format!("$-Xlinker $<CFGDIR>/{}", stack::ARCHIVE),
+    ]);
     if !has_rocm {
         lines.extend([NO_ROCM, "-Xarch_amdgcn -nogpulib"].map(String::from));
     }

@@ -5,6 +5,7 @@ mod config;
 mod driver;
 mod runtime;
 mod simulate;
+mod stack;
 mod toolkits;
 
 pub use compiler::Compiler;

@@ -1,6 +1,6 @@
 //! Builds the runtime's libraries.
 
-use super::config;
+use super::{config, stack};
 use crate::{files, project::Project};
 use anyhow::{Context, Result};
 use cargo_metadata::CrateType;
@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 /// of those files.
 pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
     let configs = config::install(folder)?;
+    files::update(&folder.join(stack::ARCHIVE), &stack::archive()?)?;
     let project = Project::of_gridrt("gridrt")?.release();
     for &vendor in vendors {
         let bitcode_name = match vendor {
@@ -18,15 +19,16 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
             Vendor::Amd => "libomptarget-amdgpu.bc",
         };
         let folder = folder.join(vendor.triple());
-        let [bitcode, archive] = build(&project, vendor)?;
-        files::update(&folder.join(bitcode_name), &files::read(&bitcode)?)?;
-        files::update(&folder.join("libompdevice.a"), &files::read(&archive)?)?;
+        let names = [bitcode_name, "libompdevice.a", "gridrt-cancellation.bc"];
+        for (name, built) in names.into_iter().zip(build(&project, vendor)?) {
+            files::update(&folder.join(name), &files::read(&built)?)?;
+        }
     }
     Ok(configs)
 }
 
-/// The paths of an up-to-date bitcode library and archive.
-fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 2]> {
+/// The paths of an up-to-date bitcode library, archive and switch for cancellation.
+fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 3]> {
     let mut command = project.gpu_cargo("rustc", vendor)?;
     command.args([
         "--quiet",
@@ -40,11 +42,13 @@ fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 2]> {
         .find_map(|built| built.filenames.first())
         .context("cargo built no library")?
         .as_std_path();
-    let [bitcode, archive] = ["openmp.bc", "openmp.a"].map(|end| portable.with_extension(end));
+    let [bitcode, archive, cancellation] =
+        ["openmp.bc", "openmp.a", "cancellation.bc"].map(|end| portable.with_extension(end));
     files::derive(&archive, portable, || {
         let library = gridrt_link::library(&files::read(portable)?)?;
         files::write(&bitcode, &library.bitcode)?;
+        files::write(&cancellation, &library.cancellation)?;
         files::write(&archive, &library.archive)
     })?;
-    Ok([bitcode, archive])
+    Ok([bitcode, archive, cancellation])
 }

@@ -3,6 +3,8 @@
 use crate::support::{awkward_folder, exits, fixture, gridrt, in_fixture};
 use std::fs;
 
+const STACK_SIZE: &str = "LIBOMPTARGET_STACK_SIZE";
+
 #[test]
 fn one_configuration_links_for_both_vendors_wherever_it_is_moved() {
     let folder = awkward_folder();
@@ -12,6 +14,10 @@ fn one_configuration_links_for_both_vendors_wherever_it_is_moved() {
     for (flags, machine_code) in [
         ("--offload-arch=sm_90", ".nv.info"),
         ("--offload-arch=sm_90 -fno-offload-lto", ".nv.info"),
+        (
+            "--offload-arch=sm_90 -Xoffload-linker -l:gridrt-cancellation.bc",
+            ".nv.info",
+        ),
         ("--offload-arch=gfx90a", "amdhsa.kernels"),
         ("--offload-arch=gfx1100", "amdhsa.kernels"),
     ] {
@@ -27,6 +33,43 @@ fn one_configuration_links_for_both_vendors_wherever_it_is_moved() {
             String::from_utf8_lossy(&bytes).contains(machine_code),
             "{flags}"
         );
+    }
+}
+
+#[test]
+fn only_programs_with_tasks_get_a_larger_stack_and_the_user_has_the_last_word() {
+    for (flag, setting, kibibytes) in [
+        ("-DTASKS", None, 8),
+        ("-DTASKS", Some("3072"), 3),
+        ("-UTASKS", None, 0),
+    ] {
+        let mut command = gridrt("openmp run --sim stack.c --");
+        command.arg(flag).env_remove(STACK_SIZE);
+        exits(kibibytes, command.envs(setting.map(|to| (STACK_SIZE, to))));
+    }
+}
+
+#[test]
+fn a_program_with_tasks_builds_in_steps_and_as_a_library() {
+    let folder = awkward_folder();
+    exits(0, gridrt("openmp build --out").arg(folder.path()));
+    let source = fixture().join("stack.c");
+    fs::copy(source, folder.path().join("stack.c")).unwrap();
+    for step in [
+        "-c -fPIC -DTASKS stack.c",
+        "stack.o -o in_steps",
+        "-shared stack.o -o libstack.so",
+        "--driver-mode=g++ -DTASKS -x c++ stack.c -o as_cpp",
+    ] {
+        let mut clang = in_fixture("clang-22");
+        clang.current_dir(&folder).args(["--config", "./clang.cfg"]);
+        clang.args(["-O2", "-fopenmp", "--offload-arch=gfx90a"]);
+        exits(0, clang.args(step.split(' '))).lacks("warning");
+    }
+    for name in ["in_steps", "libstack.so", "as_cpp"] {
+        let bytes = fs::read(folder.path().join(name)).unwrap();
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(text.contains("__wrap___kmpc_omp_task_alloc"), "{name}");
     }
 }
 

@@ -67,6 +67,32 @@ fn only_programs_that_allocate_carry_the_heap() {
 }
 
 #[test]
+fn a_kernel_that_makes_no_task_has_plain_barriers_in_an_image_with_tasks() {
+    const SOURCE: &str = "tools/conformance/tests/codegen/some_tasks.c";
+    for gpu in both_vendors() {
+        let (alone, mixed) = (linked(SOURCE, gpu), linked_with(SOURCE, gpu, &["-DTASKS"]));
+        assert!(has_heap(&mixed) && !has_heap(&alone), "{gpu}");
+        for name in ["_spmd_barriers_l", "_repeated_regions_l"] {
+            let [alone, mixed] = [&alone, &mixed].map(|ir| functions(ir, name).concat());
+            assert!(barriers(&mixed) > 0, "{name} on {gpu}: {mixed}");
+            assert_eq!(barriers(&mixed), barriers(&alone), "{name} on {gpu}");
+            let calls = |code: &str| {
+                let calls = code.lines().filter(|line| line.contains(" call "));
+                calls.filter(|call| !call.contains(" @llvm.")).count()
+            };
+            assert_eq!(calls(&mixed), calls(&alone), "{name} on {gpu}: {mixed}");
+            for part in ["barrier.cta.red", "atomicrmw", "cmpxchg", "addrspace(3)"] {
+                let [alone, mixed] = [&alone, &mixed].map(|code| code.matches(part).count());
+                assert!(
+                    mixed <= alone,
+                    "{part} in {name} on {gpu}: {mixed} > {alone}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn tracing_is_there_only_with_the_compilers_flag() {
     for (flag, traces) in [
         ("-fopenmp-target-debug=2", true),

@@ -124,8 +124,14 @@ impl Detector {
         (address, size): (u64, u64),
         mut access: Access,
     ) -> Option<Access> {
+        // An atomic write straight after a release fence is that release, so whoever acquires it
+        // may reuse the word.
+        let fence = history.released[0].time;
+        let is_release =
+            access.writes && access.scope > Scope::Thread && history.last_access < fence;
+        access.thread = history.id;
+        access.time = if is_release { fence - 1 } else { self.now };
         history.last_access = self.now;
-        (access.thread, access.time) = (history.id, self.now);
         let is_known = |old: &Access| {
             history
                 .known

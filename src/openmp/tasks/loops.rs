@@ -1,0 +1,173 @@
+//! `taskloop`. Its pattern is queued once, for many runs, and each run makes its own tasks from it.
+//! So the tasks are made in parallel too, and a warp claims many with one atomic.
+
+use super::node::{self, Node, Task, TaskFlags};
+use super::run;
+use crate::openmp::{cancel, parallel};
+use crate::sync::Ordering::Relaxed;
+use crate::task::queue::MAX_RUNS;
+use core::{mem::offset_of, ptr};
+
+/// Finishes the copy of a pattern, and says whether it has the last iteration.
+pub type Duplicate = unsafe extern "C" fn(copy: *mut Task, pattern: *mut Task, is_last: i32);
+
+/// The descriptor of a loop that counts up in steps of 1.
+#[repr(C)]
+struct LoopTask {
+    task: Task,
+    first: u64,
+    last: u64,
+}
+
+static_assertions::const_assert_eq!(offset_of!(LoopTask, last), 48);
+
+/// How a `taskloop` is cut up.
+#[derive(Clone, Copy)]
+pub enum Split {
+    /// Into as many tasks as the queue can hold runs.
+    Default,
+    Tasks(u64),
+    /// At least this many iterations each, and fewer than twice as many.
+    Grain(u64),
+    /// Exactly this many each, but for the last.
+    StrictGrain(u64),
+}
+
+/// The first `longer` tasks have one iteration more than `length`, and the last may have fewer.
+#[derive(Clone, Copy)]
+pub struct Iterations {
+    length: u64,
+    longer: u64,
+    duplicate: Option<Duplicate>,
+}
+
+impl Iterations {
+    #[inline(always)]
+    fn new(trips: u64, split: Split, duplicate: Option<Duplicate>) -> (u64, Self) {
+        let tasks = match split {
+            Split::Default => MAX_RUNS.into(),
+            Split::Tasks(tasks) => tasks,
+            Split::Grain(grain) => trips / grain.max(1),
+            Split::StrictGrain(grain) => {
+                return (
+                    trips.div_ceil(grain.max(1)),
+                    Self {
+                        length: grain.max(1),
+                        longer: 0,
+                        duplicate,
+                    },
+                );
+            }
+        };
+        let tasks = tasks.min(trips).max(1);
+        (
+            tasks,
+            Self {
+                length: trips / tasks,
+                longer: trips % tasks,
+                duplicate,
+            },
+        )
+    }
+
+    /// The iterations before task `index`.
+    #[inline(always)]
+    fn before(self, index: u64) -> u64 {
+        index
+            .saturating_mul(self.length)
+            .saturating_add(index.min(self.longer))
+    }
+}
+
+/// Queues or runs the tasks of a loop.
+#[inline(never)]
+pub unsafe fn submit_loop(
+    pattern: *mut Task,
+    is_deferred: bool,
+    split: Split,
+    duplicate: Option<Duplicate>,
+) {
+    // The compiler's view of what is nested does not reach into a taskloop.
+    parallel::allow_nesting();
+    let node = Node::of(pattern);
+    let LoopTask { first, last, .. } = *pattern.cast();
+    // clang does not skip a loop with no iterations, but gives it a negative end.
+    let trips = if (i32::MIN.into()..0).contains(&(last as i64)) {
+        0
+    } else {
+        last - first + 1
+    };
+    (*node).flags |= TaskFlags::LOOP;
+    if !is_deferred || trips == 0 || Node::points_into_stack(node) {
+        (*node).flags |= TaskFlags::PINNED;
+    }
+    let is_pinned = (*node).flags.contains(TaskFlags::PINNED);
+    let (tasks, iterations) = Iterations::new(
+        trips,
+        if is_pinned && matches!(split, Split::Default) {
+            Split::Tasks(1)
+        } else {
+            split
+        },
+        duplicate,
+    );
+    (*node).iterations = iterations;
+    if trips == 0 {
+        (*pattern.cast::<LoopTask>()).first = u64::MAX;
+    }
+    let runs = tasks.clamp(1, MAX_RUNS.into()) as u32;
+    (*node).parts_left.store(runs, Relaxed);
+    Node::adopt(node);
+    if !run::offer(node, runs) {
+        (0..runs).for_each(|run| run::execute(node, run));
+    }
+}
+
+/// Makes and runs every `MAX_RUNS`th task of a loop, starting from `run`.
+#[inline(never)]
+pub(super) unsafe fn execute(node: *mut Node, run: u32) {
+    let mut index = run.into();
+    while let Some(task) = instantiate(node, index) {
+        run::enter(task);
+        (*task).resumes = !cancel::discards_tasks();
+        run::leave(task);
+        run::end_part(task, 0);
+        index += u64::from(MAX_RUNS);
+    }
+}
+
+/// Task `index` of a loop, as a child of its pattern, if there are so many.
+#[inline(never)]
+unsafe fn instantiate(pattern: *mut Node, index: u64) -> Option<*mut Node> {
+    let (source, iterations) = (Node::task(pattern), (*pattern).iterations);
+    let LoopTask { first, last, .. } = *source.cast();
+    let start = first
+        .checked_add(iterations.before(index))
+        .filter(|&start| start <= last && first != u64::MAX)?;
+    let end = first
+        .saturating_add(iterations.before(index + 1) - 1)
+        .min(last);
+
+    let (task_bytes, shared_bytes) = (
+        (*pattern).task_bytes as usize,
+        (*pattern).shared_bytes as usize,
+    );
+    let task = node::allocate((*pattern).flags, task_bytes, shared_bytes, (*source).entry);
+    let (node, shared) = (Node::of(task), (*task).shared);
+    ptr::copy_nonoverlapping(
+        source.cast::<u64>(),
+        task.cast(),
+        (task_bytes + shared_bytes) / 8,
+    );
+    (
+        (*task).shared,
+        (*task.cast::<LoopTask>()).first,
+        (*task.cast::<LoopTask>()).last,
+    ) = (shared, start, end);
+    if let Some(duplicate) = iterations.duplicate {
+        duplicate(task, source, (end == last).into());
+    }
+    (*node).settings = (*pattern).settings;
+    Node::adopt_into(node, pattern);
+    Some(node)
+}

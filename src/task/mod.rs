@@ -1,0 +1,84 @@
+//! Tasks that a team runs in parallel, and the barrier that drains them.
+//!
+//! Threads that come early to the barrier run tasks until the last has come. The team then votes on
+//! whether any task is unfinished, and drains only if one is. Nobody is ever woken: waiters poll.
+//!
+//! This layer does not know what a task is. It hands blocks of memory from thread to thread.
+
+mod gate;
+pub mod pool;
+pub mod queue;
+pub mod scope;
+
+pub use gate::Gate;
+
+use crate::barrier::{Members, Vote};
+use crate::sync::{Atomic, Ordering::*, scope::Team};
+use crate::{arch, shared};
+
+/// The number of the team's tasks that the barrier must wait for.
+#[inline(always)]
+pub fn unfinished() -> &'static Atomic<u32, Team> {
+    // SAFETY: after `prepare`, all access is atomic.
+    unsafe { Atomic::from_ptr(shared!(u32)) }
+}
+
+/// Readies the queue, the pool and the count.
+///
+/// # Safety
+/// Threads `0..threads` make this call while no task exists, and a barrier of theirs follows.
+#[inline(always)]
+pub unsafe fn prepare(rank: u32, threads: u32) {
+    // SAFETY: the caller vouches that nothing races.
+    unsafe {
+        queue::prepare(rank, threads);
+        if rank == 0 {
+            pool::prepare();
+            unfinished().as_ptr().write(0);
+        }
+    }
+}
+
+/// Calls `help` until `is_done`. While it finds no work, the pauses grow.
+#[inline(always)]
+pub fn help_until(mut is_done: impl FnMut() -> bool, mut help: impl FnMut() -> bool) {
+    const LONGEST_PAUSE: u32 = 32;
+    let mut pause = 1;
+    while !is_done() {
+        if help() {
+            pause = 1;
+        } else {
+            arch::pause_for(pause);
+            pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+}
+
+/// A barrier that does not open while some member finds tasks pending. Each time one does, all
+/// members call `drain`.
+#[inline(always)]
+pub fn drain_at_barrier(members: Members, is_pending: impl Fn() -> bool, mut drain: impl FnMut()) {
+    while members.vote(Vote::Any, is_pending()) != 0 {
+        drain();
+    }
+}
+
+/// The team's barrier with tasks. `help` runs one if it can, and says whether it did.
+#[inline(always)]
+pub fn join(members: Members, gate: Gate, mut help: impl FnMut() -> bool) {
+    let is_idle = || unfinished().load(Acquire) == 0;
+    let mut ticket = Some(gate.arrive());
+    let mut help_out = || {
+        // The gate stays shut while any task is unfinished. A thread in the vote cannot help, and
+        // a running task may be waiting for one that only a helper can take.
+        let is_done = || {
+            ticket.map_or_else(is_idle, |ticket| {
+                gate.has_opened(ticket, members, is_idle, || {})
+            })
+        };
+        help_until(is_done, &mut help);
+        ticket = None;
+    };
+    help_out();
+    drain_at_barrier(members, || !is_idle(), help_out);
+}
