@@ -14,6 +14,7 @@ intrinsics! {
     "gridrt.dynamic_shared" pub fn dynamic_shared() -> *mut u8;
     "gridrt.overridable" pub fn overridable(constant: *const u32) -> u32;
     "gridrt.opaque" pub fn opaque();
+    "gridrt.opaque_regions" pub fn opaque_regions();
     "gridrt.fence" pub fn fence(order: Name, scope: Name);
     "gridrt.load.32" pub fn load_32(at: *mut u32, order: Name, scope: Name) -> u32;
     "gridrt.load.64" pub fn load_64(at: *mut u64, order: Name, scope: Name) -> u64;

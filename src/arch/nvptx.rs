@@ -117,10 +117,13 @@ pub fn lane_id() -> u32 {
 }
 
 /// The lanes that execute this instruction together.
+///
+/// This lane's bit is set anyway. Without the `or`, `ptxas` takes the mask to be the same in all
+/// lanes that later run together, and lets two groups that meet at a collective share one's mask.
 #[inline(always)]
 pub fn active_lanes() -> LaneBits {
     // SAFETY: it waits for nobody.
-    unsafe { activemask() }
+    unsafe { activemask() | 1 << lane_id() }
 }
 
 /// The lanes of `mask` whose predicate is true.

@@ -44,9 +44,11 @@ fn roll_call_gate() -> Gate {
 /// One thread makes this call when a region of the team opens, and a barrier follows.
 #[inline(always)]
 pub(super) fn init_region() {
-    cancelled().set(0);
-    // SAFETY: nobody is in a region.
-    unsafe { roll_call_gate().reset() };
+    if is_enabled() {
+        cancelled().set(0);
+        // SAFETY: nobody is in a region.
+        unsafe { roll_call_gate().reset() };
+    }
 }
 
 /// A region of one thread needs no flags: the thread that cancels it leaves.

@@ -1,25 +1,22 @@
 //! `single copyprivate`: one thread's variables go to the others.
 //!
 //! They may be on its stack, which no other thread can address, and the compiler does not say how
-//! large they are. So its own copy function first moves them to a block that could hold any stack.
+//! large they are. So the others assign from an image of that whole stack, on the heap.
 
 use super::{escaping, region};
 use crate::arch;
 use crate::memory::heap;
-use core::{ptr::NonNull, slice};
+use core::{ops::Range, ptr, ptr::NonNull, slice};
 
 /// An array of pointers to the variables.
 pub type List = *mut *mut u8;
 /// Assigns each variable of the second list to that of the first.
 pub type CopyFn = unsafe extern "C" fn(List, List);
 
-/// The largest stack that any GPU gives a thread.
-const MAX_STACK_BYTES: usize = 512 << 10;
+/// A stack lies at one end of an aligned window of this size, and grows towards the other.
+const STACK_WINDOW: usize = 1 << 24;
+/// The image keeps the alignment of what is on the stack, up to this.
 const STACK_ALIGN: usize = 256;
-/// A C++ `operator=` may read the object that it assigns to, so this much of each starts as zeroes.
-const ZEROED_BYTES: usize = 256;
-/// Other teams hold their blocks only briefly, so a full heap is worth this many more tries.
-const TRIES: u32 = 1000;
 
 team_state! {
     staged: List;
@@ -36,9 +33,7 @@ pub unsafe fn broadcast(list: List, count: usize, copy: CopyFn, is_source: bool)
     // SAFETY: the staged list is complete before the barrier, and freed after the next.
     unsafe {
         if is_source {
-            let staging = stage(slice::from_raw_parts(list, count));
-            copy(staging, list);
-            staged().set(staging);
+            staged().set(stage(list, count));
         }
         members.wait();
         if !is_source {
@@ -51,41 +46,59 @@ pub unsafe fn broadcast(list: List, count: usize, copy: CopyFn, is_source: bool)
     }
 }
 
-/// A list like `variables`, in which those on the stack are replaced with heap memory at the
-/// same distances from each other.
-#[inline]
-fn stage(variables: &[*mut u8]) -> List {
-    let on_stack = || {
-        variables
-            .iter()
-            .filter(|&&variable| arch::is_on_stack(variable))
+/// The whole words of the stack from its start to `here`.
+#[inline(always)]
+fn frames_before(here: usize) -> Range<usize> {
+    let (window, here) = (here / STACK_WINDOW * STACK_WINDOW, here / 8 * 8);
+    if here - window < STACK_WINDOW / 2 {
+        window..here
+    } else {
+        here..window + STACK_WINDOW
+    }
+}
+
+/// A block with a list like `list`, and then an image of the callers' frames. Addresses in those
+/// frames are moved to the image, in the list and in objects that point into themselves.
+///
+/// Its name keeps it out of line, so that its own frame comes after theirs.
+#[unsafe(export_name = "__gridrt_stage_variables")]
+unsafe extern "C" fn stage(list: List, count: usize) -> List {
+    // SAFETY: the compiler's list has so many elements.
+    let variables = unsafe { slice::from_raw_parts(list, count) };
+    let mut marker = 0u64;
+    let frames = if variables
+        .iter()
+        .any(|&variable| arch::is_on_stack(variable))
+    {
+        frames_before((&raw mut marker).expose_provenance())
+    } else {
+        0..0
     };
-    let lowest = on_stack()
-        .map(|variable| variable.addr() / STACK_ALIGN * STACK_ALIGN)
-        .min();
-    let list_bytes = size_of_val(variables).next_multiple_of(STACK_ALIGN);
-    let bytes = list_bytes + lowest.map_or(0, |_| MAX_STACK_BYTES - STACK_ALIGN);
-    let attempt = |_| {
-        heap::allocate(bytes, STACK_ALIGN).or_else(|| {
-            arch::pause_for(1024);
-            None
-        })
+    let offset = size_of_val(variables).next_multiple_of(STACK_ALIGN) + frames.start % STACK_ALIGN;
+    // The heap aligns a block to its size.
+    let block = escaping::allocate_or_stop(offset + frames.len()).as_ptr();
+    let image = block.wrapping_add(offset);
+    let moved = |word: usize| {
+        if frames.contains(&word) {
+            word - frames.start + image.expose_provenance()
+        } else {
+            word
+        }
     };
-    let block = (0..TRIES)
-        .find_map(attempt)
-        .unwrap_or_else(|| escaping::allocate_or_stop(bytes))
-        .as_ptr();
-    for (index, &variable) in variables.iter().enumerate() {
-        let offset = lowest
-            .filter(|_| arch::is_on_stack(variable))
-            .map(|lowest| variable.addr() - lowest);
-        let staged = offset.map_or(variable, |offset| block.wrapping_add(list_bytes + offset));
-        // SAFETY: the block starts with room for the list, and has room for what is zeroed.
-        unsafe {
-            block.cast::<*mut u8>().add(index).write(staged);
-            if offset.is_some_and(|offset| list_bytes + offset + ZEROED_BYTES <= bytes) {
-                staged.write_bytes(0, ZEROED_BYTES);
-            }
+    // SAFETY: the block has room for both, and the frames are this thread's.
+    unsafe {
+        for (index, variable) in variables.iter().enumerate() {
+            block
+                .cast::<usize>()
+                .add(index)
+                .write(moved(variable.expose_provenance()));
+        }
+        for at in frames.clone().step_by(8) {
+            let word = ptr::with_exposed_provenance::<usize>(at).read_volatile();
+            image
+                .add(at - frames.start)
+                .cast::<usize>()
+                .write(moved(word));
         }
     }
     block.cast()

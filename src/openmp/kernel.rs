@@ -15,26 +15,28 @@ use crate::{arch, barrier};
 /// All threads make this call, first thing.
 #[inline(always)]
 pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
-    let (mode, may_nest) = (kernel.mode, kernel.may_nest.into());
+    let mode = kernel.mode;
     let is_spmd = mode.contains(Mode::SPMD);
     messages::trace(c"the kernel starts");
     region::depth().mine().set(0);
     settings::init_thread();
     escaping::init_thread();
     locks::init_thread();
-    // SAFETY: all threads are here.
-    unsafe { tasks::init_thread(kernel) };
-    if if is_spmd {
+    let is_leader = if is_spmd {
         thread() == 0
     } else {
         generic::is_main_thread()
-    } {
+    };
+    // SAFETY: all threads are here.
+    let has_tasks = unsafe { tasks::init_thread(kernel, is_leader) };
+    if is_leader {
         region::mode().set(mode);
         region::team_level().set(0);
         region::team_region_size().set(1);
-        parallel::may_nest().set(may_nest);
+        // LLVM does not look for regions in a task of the serial code.
+        parallel::may_nest().set((kernel.may_nest != 0 || has_tasks).into());
         settings::init_team();
-        tasks::init_team(kernel);
+        tasks::init_team(has_tasks);
         escaping::init_team();
         composite::init_team();
         dispatch::init_team();

@@ -34,8 +34,8 @@ enum Opening {
 /// The threads that run the serial code or the enclosing region make this call as OpenMP has it.
 #[inline(always)]
 pub unsafe fn run(threads: Option<u32>, body: Outlined) {
-    let outer_settings = settings::get();
-    let opening = Opening::choose(threads, outer_settings, body);
+    let opener = settings::get();
+    let opening = Opening::choose(threads, opener, body);
     // SAFETY: the caller vouches for who is here, and the opening says which of them run the body.
     unsafe {
         if let Opening::Spmd(size) = opening
@@ -44,7 +44,7 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
             return;
         }
         messages::trace(c"a parallel region starts");
-        settings::inherit_from(thread());
+        let outer_settings = settings::inherit(opener);
         opening.enter();
         // The body has one call site: with two, a nest would have a copy for every path through it.
         match opening {
@@ -57,8 +57,8 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
             }
         }
         opening.leave();
+        settings::restore(outer_settings);
     }
-    settings::restore(outer_settings);
 }
 
 impl Opening {

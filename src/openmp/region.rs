@@ -55,7 +55,12 @@ pub(super) fn is_replicated() -> bool {
 /// The most threads that a region can have.
 #[inline(always)]
 pub fn thread_limit() -> u32 {
-    if is_spmd() {
+    thread_limit_in(mode().get())
+}
+
+#[inline(always)]
+pub(super) fn thread_limit_in(mode: Mode) -> u32 {
+    if mode.contains(Mode::SPMD) {
         launched_threads()
     } else {
         crate::mapping::generic::worker_count().max(1)

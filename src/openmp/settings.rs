@@ -1,9 +1,9 @@
 //! The settings that OpenMP keeps for each task.
 //!
 //! Until some thread of the team changes one, all have the defaults and nothing is stored. A kernel
-//! that never calls a setter thus loses this state at link time.
+//! that never calls a setter thus loses this state at link time. An explicit task has its own copy.
 
-use super::{kernel, region::thread};
+use super::{kernel, region::thread, tasks};
 use crate::sync::Ordering::Relaxed;
 
 /// Values of `omp_sched_t`.
@@ -128,21 +128,26 @@ fn of(thread: u32) -> Settings {
     }
 }
 
-/// This thread's settings.
+/// The settings of this thread's current task.
 #[inline(always)]
 pub fn get() -> Settings {
-    of(thread())
+    // SAFETY: they are this thread's alone while it runs the task.
+    tasks::own_settings().map_or_else(|| of(thread()), |own| unsafe { own.read() })
 }
 
-/// Changes this thread's settings, until its region or task ends.
+/// Changes the settings of this thread's current task.
 #[inline(always)]
 pub fn update(change: impl FnOnce(Settings) -> Settings) {
     kernel::keep_generic();
-    stored().mine().set(change(get()));
+    match tasks::own_settings() {
+        // SAFETY: as in `get`.
+        Some(own) => unsafe { own.write(change(own.read())) },
+        None => stored().mine().set(change(of(thread()))),
+    }
     changed().atomic().store(1, Relaxed);
 }
 
-/// Goes back to what [`get`] returned before.
+/// Gives this thread's implicit task these settings.
 #[inline(always)]
 pub(super) fn restore(settings: Settings) {
     if any_changed() {
@@ -150,12 +155,17 @@ pub(super) fn restore(settings: Settings) {
     }
 }
 
-/// Starts an implicit task with the settings of `parent`, which is this thread or waits for it.
+/// Starts an implicit task with the settings of the task that opens its region. Returns those of
+/// the enclosing implicit task, to be restored.
 #[inline(always)]
-pub(super) fn inherit_from(parent: u32) {
-    restore(
-        of(parent)
-            .with(EXPLICIT_TASK, false)
-            .with(FINAL_TASK, false),
-    );
+pub(super) fn inherit(opener: Settings) -> Settings {
+    let outer = of(thread());
+    restore(opener.with(EXPLICIT_TASK, false).with(FINAL_TASK, false));
+    outer
+}
+
+/// Starts a worker's implicit task with what the main thread has [inherited](inherit).
+#[inline(always)]
+pub(super) fn inherit_from(main_thread: u32) {
+    restore(of(main_thread));
 }

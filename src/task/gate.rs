@@ -1,6 +1,7 @@
 //! A place where threads count in and then poll, so that they can do other things meanwhile, and
 //! can give up. A thread in a hardware barrier can do neither.
 
+use crate::arch::INDEPENDENT_LANES;
 use crate::barrier::Members;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::warp::Group;
@@ -35,11 +36,19 @@ impl Gate {
 
     /// Counts this thread in.
     #[inline(always)]
-    pub fn arrive(self) -> Ticket {
+    pub fn arrive(self, members: Members) -> Ticket {
         let lanes = Group::here();
+        // A lockstep wave counts whole, as at a hardware barrier. Its other lanes may be about to
+        // trap, and cannot until these have passed.
+        let count = if INDEPENDENT_LANES {
+            lanes
+        } else {
+            members.warp()
+        }
+        .size();
         lanes.sync();
         let word = if lanes.is_leader() {
-            self.0.fetch_add(lanes.size(), Release)
+            self.0.fetch_add(count, Release)
         } else {
             0
         };
@@ -83,7 +92,7 @@ impl Gate {
         if is_cancelled() {
             return false;
         }
-        let (ticket, mut has_opened) = (self.arrive(), false);
+        let (ticket, mut has_opened) = (self.arrive(members), false);
         let is_over = || {
             // A thread that has passed may already have cancelled, so the gate is asked last.
             let is_cancelled = is_cancelled();

@@ -6,11 +6,13 @@
 //! This layer does not know what a task is. It hands blocks of memory from thread to thread.
 
 mod gate;
+mod muster;
 pub mod pool;
 pub mod queue;
 pub mod scope;
 
 pub use gate::Gate;
+pub use muster::together;
 
 use crate::barrier::{Members, Vote};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
@@ -32,6 +34,7 @@ pub unsafe fn prepare(rank: u32, threads: u32) {
     // SAFETY: the caller vouches that nothing races.
     unsafe {
         queue::prepare(rank, threads);
+        muster::prepare();
         if rank == 0 {
             pool::prepare();
             unfinished().as_ptr().write(0);
@@ -67,7 +70,7 @@ pub fn drain_at_barrier(members: Members, is_pending: impl Fn() -> bool, mut dra
 #[inline(always)]
 pub fn join(members: Members, gate: Gate, mut help: impl FnMut() -> bool) {
     let is_idle = || unfinished().load(Acquire) == 0;
-    let mut ticket = Some(gate.arrive());
+    let mut ticket = Some(gate.arrive(members));
     let mut help_out = || {
         // The gate stays shut while any task is unfinished. A thread in the vote cannot help, and
         // a running task may be waiting for one that only a helper can take.

@@ -4,7 +4,8 @@
 //! So idle warps can take batches from the front while a waiting thread picks its own tasks from
 //! the back. The front moves on over words that have no runs left.
 
-use crate::mapping::thread_rank;
+use crate::arch::{self, INDEPENDENT_LANES};
+use crate::mapping::{lane_of, thread_rank, warp_id, warp_of};
 use crate::memory::heap;
 use crate::shared;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
@@ -77,6 +78,18 @@ impl Entry {
         slot(position)
             .compare_exchange(self.0, self.0 - u64::from(runs), Acquire)
             .is_ok()
+    }
+
+    /// Claims a run, unless others take them all first.
+    #[inline(always)]
+    fn take_one(mut self, position: u32) -> Option<Claim> {
+        while self.runs_at(position)? != 0 {
+            if self.try_take(position, 1) {
+                return Some(self.claim(0));
+            }
+            self = Self(slot(position).load(Relaxed));
+        }
+        None
     }
 }
 
@@ -204,21 +217,45 @@ pub fn take_batch() -> Option<Claim> {
     claim
 }
 
-/// Claims the newest task that this thread has queued [since](now) some moment.
+/// Whether another lane of this warp is making tasks that other warps keep up with. A warp runs one
+/// branch at a time, so lanes that took those would hold up the supply for all.
 #[inline(always)]
-pub fn take_own(since: u32) -> Option<Claim> {
+pub fn is_own_warp_filling() -> bool {
+    /// Longer than a lane takes to make a task.
+    const PATIENCE: u32 = 150;
+    let end = now();
+    let last = end.wrapping_sub(1);
+    let newest = Entry(slot(last).load(Relaxed));
+    let may_be = INDEPENDENT_LANES
+        && warp_of(newest.owner()) == warp_id()
+        && !Group::here().mask().contains(lane_of(newest.owner()))
+        && newest.runs_at(last).is_some_and(|runs| runs <= 1)
+        && end.wrapping_sub(front().load(Relaxed)) < CAPACITY / 2;
+    if may_be {
+        arch::pause_for(PATIENCE);
+    }
+    may_be && now() != end
+}
+
+/// Claims the newest task that this thread has queued [since](now) some moment, which it moves on
+/// if there is none.
+#[inline(always)]
+pub fn take_own(since: &mut u32) -> Option<Claim> {
     let (start, end) = (front().load(Relaxed), now());
     let candidates = end
         .wrapping_sub(start)
-        .min(end.wrapping_sub(since))
+        .min(end.wrapping_sub(*since))
         .min(CAPACITY);
     let claim = (1..candidates + 1).find_map(|age| {
         let position = end.wrapping_sub(age);
         let entry = Entry(slot(position).load(Relaxed));
         let is_own =
             entry.owner() == thread_rank() && entry.runs_at(position).is_some_and(|runs| runs != 0);
-        (is_own && entry.try_take(position, 1)).then(|| entry.claim(0))
+        is_own.then(|| entry.take_one(position))?
     });
+    if claim.is_none() {
+        *since = end;
+    }
     // There may be no idle warp to move the front on.
     let mut next = start;
     while Entry(slot(next).load(Relaxed)).runs_at(next) == Some(0) {

@@ -85,7 +85,8 @@ fn gate() -> Gate {
 #[inline(always)]
 pub(crate) fn with_tasks<'k, T>(members: Members, body: impl FnOnce(Tasks<'_, 'k>) -> T) -> T {
     let help = || {
-        let Some(block) = queue::take_batch().and_then(|claim| NonNull::new(claim.task)) else {
+        let claim = (!queue::is_own_warp_filling()).then(|| super::together(queue::take_batch));
+        let Some(block) = claim.flatten().and_then(|claim| NonNull::new(claim.task)) else {
             return false;
         };
         // SAFETY: every task in the queue starts with its `Run`.

@@ -1,4 +1,5 @@
 // A region may use 256 outer variables.
+// simulator: GRIDRT_STACK_BYTES=32768
 #include "support/many.h"
 #include "support/team_size.h"
 

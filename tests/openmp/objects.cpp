@@ -62,6 +62,16 @@ static void private_copies(int me) {
   original.value = -1;
   CHECK_EQ(original.value, -1);
 }
+
+// Its assignment relies on its target's constructor, and finds the source's text by a pointer.
+struct Buffer {
+  int capacity = LENGTH(storage), storage[100] = {}, *text = storage;
+  Buffer &operator=(const Buffer &other) {
+    for (int i = 0; i < capacity; i++)
+      text[i] = other.text[i];
+    return *this;
+  }
+};
 #pragma omp end declare target
 
 static void expect_balance(const char *what, int at_least) {
@@ -77,5 +87,14 @@ int main() {
 #pragma omp target parallel num_threads(THREADS)
   private_copies(omp_get_thread_num());
   expect_balance("private copies", 8 * THREADS);
+  Buffer buffer;
+#pragma omp target parallel num_threads(THREADS) private(buffer)
+  {
+#pragma omp single copyprivate(buffer)
+    buffer.text[2] = buffer.text[99] = 7;
+    CHECK_EQ(buffer.storage[2] + buffer.storage[99], 14);
+    CHECK(buffer.text == buffer.storage);
+  }
+  expect_device_checks("a copy of a buffer");
   return verdict();
 }

@@ -1,8 +1,7 @@
 //! Tasks.
 //!
-//! LLVM judges the functions that it knows by name and signature, and of these it takes only
-//! `omp_task` to run code. The others that do therefore take their location as an integer: it then
-//! reads their bodies, and sees that the kernel has tasks.
+//! LLVM judges the functions that it knows by name, and of these it takes only `omp_task` to run
+//! code. The link renames the others that do, so that it reads their bodies.
 
 use crate::abi::Location;
 use crate::openmp::allocator::{self, Allocator};
@@ -10,8 +9,6 @@ use crate::openmp::tasks::{
     self, Dependence, Duplicate, Entry, Node, Reduction, Split, Task, TaskFlags,
 };
 use core::ffi::c_void;
-
-type UnknownLocation = usize;
 
 #[inline(always)]
 unsafe fn list<'a, T>(count: u32, items: *const T) -> &'a [T] {
@@ -42,7 +39,7 @@ export! { "__kmpc_";
         0
     }
 
-    fn omp_task_with_deps(_: UnknownLocation, _: i32, task: *mut Task, count: u32, items: *const Dependence, _: i32, _: *const c_void) -> i32 {
+    fn omp_task_with_deps(_: Location, _: i32, task: *mut Task, count: u32, items: *const Dependence, _: i32, _: *const c_void) -> i32 {
         tasks::submit(task, list(count, items));
         0
     }
@@ -56,14 +53,14 @@ export! { "__kmpc_";
     }
 
     fn taskloop(
-        _: UnknownLocation, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
+        _: Location, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
         _no_group: i32, kind: i32, value: u64, duplicate: Option<Duplicate>,
     ) {
         tasks::submit_loop(pattern, condition != 0, split(kind, value, false), duplicate);
     }
 
     fn taskloop_5(
-        _: UnknownLocation, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
+        _: Location, _: i32, pattern: *mut Task, condition: i32, _first: *mut u64, _last: *mut u64, _step: i64,
         _no_group: i32, kind: i32, value: u64, strict: i32, duplicate: Option<Duplicate>,
     ) {
         tasks::submit_loop(pattern, condition != 0, split(kind, value, strict != 0), duplicate);

@@ -73,24 +73,28 @@ unsafe fn enclosing() -> impl Iterator<Item = &'static Group> {
 
 #[inline(never)]
 pub fn begin_group() {
+    if !super::are_possible() {
+        return;
+    }
     let node = Node::current_or_new();
     // SAFETY: it is the current task.
     unsafe { (*node).inner_group = Group::new((*node).inner_group) };
 }
 
-/// Runs descendants of `node`, the current task, until all tasks of `group` are complete.
+/// Runs descendants of the current task until all tasks of `group` are complete.
 #[inline(never)]
-pub(super) unsafe fn wait_for(node: *mut Node, group: *mut Group) {
-    run::wait_until(node, || (*group).unfinished.load(Acquire) == 0);
+pub(super) unsafe fn wait_for(group: *mut Group) {
+    run::wait_until(|| (*group).unfinished.load(Acquire) == 0);
 }
 
 /// # Safety
 /// The current task has begun a group.
 #[inline(always)]
 pub unsafe fn end_group() {
-    let node = Node::current_or_new();
-    wait_for(node, (*node).inner_group);
-    close(node);
+    if let Some(node) = Node::current() {
+        wait_for((*node).inner_group);
+        close(node);
+    }
 }
 
 #[inline(never)]
@@ -146,7 +150,9 @@ impl Copies {
 /// Gives the group that the current task has just begun its reductions, and returns a handle.
 #[inline(never)]
 pub unsafe fn add_reductions(items: &[Reduction]) -> *mut core::ffi::c_void {
-    let group = (*Node::current_or_new()).inner_group;
+    let Some(group) = Node::current().map(|node| (*node).inner_group) else {
+        return ptr::null_mut();
+    };
     let (all, threads) = (
         allocate_bytes(items.len() * size_of::<Copies>(), false).cast::<Copies>(),
         (*group).threads,
@@ -195,5 +201,5 @@ pub(in crate::openmp) fn cancel_group() {
 #[inline(always)]
 pub(in crate::openmp) fn is_group_cancelled() -> bool {
     // SAFETY: a group outlives its tasks.
-    super::is_linked() && unsafe { enclosing() }.any(|group| group.is_cancelled.load(Relaxed) != 0)
+    unsafe { enclosing() }.any(|group| group.is_cancelled.load(Relaxed) != 0)
 }

@@ -3,7 +3,6 @@
 
 use super::node::{self, Node, Task, TaskFlags};
 use super::run;
-use crate::openmp::{cancel, parallel};
 use crate::sync::Ordering::Relaxed;
 use crate::task::queue::MAX_RUNS;
 use core::{mem::offset_of, ptr};
@@ -87,8 +86,7 @@ pub unsafe fn submit_loop(
     split: Split,
     duplicate: Option<Duplicate>,
 ) {
-    // The compiler's view of what is nested does not reach into a taskloop.
-    parallel::allow_nesting();
+    super::announce();
     let node = Node::of(pattern);
     let LoopTask { first, last, .. } = *pattern.cast();
     // clang does not skip a loop with no iterations, but gives it a negative end.
@@ -111,7 +109,7 @@ pub unsafe fn submit_loop(
         },
         duplicate,
     );
-    (*node).iterations = iterations;
+    ((*node).iterations, (*node).is_held) = (iterations, true);
     if trips == 0 {
         (*pattern.cast::<LoopTask>()).first = u64::MAX;
     }
@@ -128,9 +126,7 @@ pub unsafe fn submit_loop(
 pub(super) unsafe fn execute(node: *mut Node, run: u32) {
     let mut index = run.into();
     while let Some(task) = instantiate(node, index) {
-        run::enter(task);
-        (*task).resumes = !cancel::discards_tasks();
-        run::leave(task);
+        run::call(task);
         run::end_part(task, 0);
         index += u64::from(MAX_RUNS);
     }

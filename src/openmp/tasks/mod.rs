@@ -4,8 +4,8 @@
 //! thread's stack, because its clauses say so, or because the region does not defer at all. A pinned
 //! task runs where it is made or, if it must wait for a dependence, at its parent's next wait.
 //!
-//! Whether a kernel defers is known at link time, so that one which makes no task keeps plain
-//! barriers. Were that answer wrong, its tasks would be pinned and still right.
+//! Whether a kernel can make tasks is known at link time. One that cannot has plain barriers, and
+//! calls none of the functions named `__gridrt_`, which stay out of line.
 
 #![allow(
     unsafe_op_in_unsafe_fn,
@@ -29,18 +29,24 @@ pub use run::{
 
 pub(super) use group::{cancel_group, is_group_cancelled};
 
-use super::environment::Kernel;
+use super::environment::{Kernel, Mode};
+use super::settings::{EXPLICIT_TASK, Settings};
 use super::{cancel, region};
 use crate::arch::markers;
 use crate::barrier::Members;
 use crate::sync::Ordering::Acquire;
 use crate::task::{self, Gate, pool};
+use core::ptr::NonNull;
 
 /// Whether the image makes tasks. See `gridrt_uses_` in the link step.
 #[unsafe(export_name = "gridrt_uses___kmpc_omp_task_alloc")]
 static USES_TASKS: u32 = 0;
+/// Whether it has flang's loops, in whose bodies LLVM does not look for tasks.
+#[unsafe(export_name = "gridrt_uses__static_loop_")]
+static USES_WHOLE_LOOPS: u32 = 0;
 
 team_state! {
+    kernel_has_tasks: bool;
     kernel_defers: bool;
     /// The heap's number for a thread's current task, or 0 for an implicit one with no children.
     current: [u32];
@@ -49,122 +55,170 @@ team_state! {
 }
 
 #[inline(always)]
-fn is_linked() -> bool {
+fn is_set(flag: &'static u32) -> bool {
     // SAFETY: the link step makes this a plain load.
-    unsafe { markers::overridable(&raw const USES_TASKS) != 0 }
+    unsafe { markers::overridable(flag) != 0 }
 }
 
-/// LLVM takes a task in a region for a nested region, so its view of nesting covers tasks too.
+/// Whether the kernel may make tasks. Nothing else of this module's state is valid unless it does.
 #[inline(always)]
-fn defers_in(kernel: &Kernel) -> bool {
-    is_linked() && kernel.may_nest != 0
+fn are_possible() -> bool {
+    is_set(&USES_TASKS) && kernel_has_tasks().get()
+}
+
+/// Tells LLVM that the kernel runs tasks, which it takes for nested regions.
+#[inline(always)]
+fn announce() {
+    // SAFETY: the link step makes this an instruction that does nothing.
+    unsafe { markers::opaque_regions() }
 }
 
 /// The threads that share this one's tasks, if it defers any.
 #[inline(always)]
 fn helpers() -> Option<Members> {
-    region::members().filter(|_| is_linked() && kernel_defers().get())
+    region::members().filter(|_| kernel_defers().get())
 }
 
+/// Returns whether the kernel may make tasks, for [`init_team`].
+///
 /// # Safety
 /// All threads make this call at the start of the kernel, and a barrier comes before any region.
+/// The leader is the thread that calls [`init_team`].
 #[inline(always)]
-pub(super) unsafe fn init_thread(kernel: &Kernel) {
-    current().mine().set(0);
-    if defers_in(kernel) {
-        task::prepare(region::thread(), region::launched_threads());
+pub(super) unsafe fn init_thread(kernel: &Kernel, is_leader: bool) -> bool {
+    let in_regions = kernel.may_nest != 0 || is_set(&USES_WHOLE_LOOPS);
+    // A task in the serial code keeps LLVM from making the kernel an SPMD one.
+    let in_serial_code = !kernel.mode.contains(Mode::SPMD);
+    let helpers = if in_regions {
+        region::thread_limit_in(kernel.mode)
+    } else {
+        0
+    };
+    is_set(&USES_TASKS) && (in_regions || in_serial_code) && prepare(helpers, is_leader)
+}
+
+#[unsafe(export_name = "__gridrt_prepare_tasks")]
+unsafe extern "C" fn prepare(helpers: u32, is_leader: bool) -> bool {
+    if !is_set(&USES_TASKS) {
+        return false;
     }
+    current().mine().set(0);
+    if region::thread() < helpers {
+        task::prepare(region::thread(), helpers);
+    }
+    if is_leader {
+        kernel_defers().set(helpers != 0);
+        gates().0.reset();
+        gates().1.reset();
+    }
+    true
 }
 
 #[inline(always)]
-pub(super) fn init_team(kernel: &Kernel) {
-    kernel_defers().set(defers_in(kernel));
+pub(super) fn init_team(has_tasks: bool) {
+    kernel_has_tasks().set(has_tasks);
 }
 
 #[inline(always)]
 fn gates() -> (Gate, Gate) {
-    // SAFETY: each has its own word, which `init_region` resets.
+    // SAFETY: each has its own word, which is reset before the first region, and after a cancel.
     unsafe { (Gate::at(barrier_gate().0), Gate::at(region_gate().0)) }
 }
 
 /// One thread makes this call when a region of the team opens, and a barrier follows.
 #[inline(always)]
 pub(super) fn init_region() {
-    // SAFETY: nobody is in a region.
-    unsafe {
-        gates().0.reset();
-        gates().1.reset();
+    if cancel::is_enabled() {
+        // SAFETY: nobody is in a region.
+        unsafe { gates().0.reset() };
     }
 }
 
-/// Waits for the tasks of a region that does not defer.
+/// The settings of this thread's current task, if that is an explicit one.
 #[inline(always)]
-fn wait_for_own() {
-    if is_linked() && current().mine().get() != 0 {
-        run::wait_for_implicit_task();
+pub(super) fn own_settings() -> Option<NonNull<Settings>> {
+    #[unsafe(export_name = "__gridrt_task_settings")]
+    extern "C" fn find() -> Option<NonNull<Settings>> {
+        // SAFETY: it is the current task.
+        let settings = unsafe { &mut (*Node::current()?).settings };
+        settings.has(EXPLICIT_TASK).then(|| settings.into())
     }
+    are_possible().then(|| find())?
 }
 
 /// The barrier of the innermost region, at which its tasks end. Returns false if that is cancelled.
 #[inline(always)]
 pub fn barrier() -> bool {
-    if helpers().is_none() {
-        wait_for_own();
+    if are_possible() || cancel::is_enabled() {
+        return polling_barrier();
+    }
+    if let Some(members) = region::members() {
+        members.wait();
+    }
+    true
+}
+
+#[unsafe(export_name = "__gridrt_barrier")]
+extern "C" fn polling_barrier() -> bool {
+    let defers = are_possible() && helpers().is_some();
+    if !defers {
+        run::wait_for_implicit_task();
     }
     let Some(members) = region::members() else {
         return true;
     };
     if cancel::is_enabled() {
-        return cancellable_barrier(members, helpers().is_some());
+        return gates().0.pass(
+            members,
+            cancel::is_region_cancelled,
+            || !defers || task::unfinished().load(Acquire) == 0,
+            cancel::end_worksharing,
+            || defers && run::help_team(),
+        );
     }
-    match helpers() {
-        Some(members) => task::join(members, gates().0, run::help),
-        None => members.wait(),
+    if defers {
+        task::join(members, gates().0, run::help_team);
+    } else {
+        members.wait();
     }
     true
-}
-
-/// Out of line, since OpenMPOpt's time grows faster than the code that it is given.
-#[inline(never)]
-fn cancellable_barrier(members: Members, defers: bool) -> bool {
-    let is_idle = || !defers || task::unfinished().load(Acquire) == 0;
-    gates().0.pass(
-        members,
-        cancel::is_region_cancelled,
-        is_idle,
-        cancel::end_worksharing,
-        || is_linked() && defers && run::help(),
-    )
 }
 
 /// Sets the current task aside for an implicit one.
 #[inline(always)]
 pub(super) fn begin_implicit_task() -> u32 {
-    let outer = if is_linked() {
-        current().mine().get()
-    } else {
-        0
-    };
-    current().mine().set(0);
-    outer
+    #[unsafe(export_name = "__gridrt_begin_implicit_task")]
+    extern "C" fn begin() -> u32 {
+        let outer = Node::current().map_or(0, |_| current().mine().get());
+        if outer != 0 {
+            current().mine().set(0);
+        }
+        outer
+    }
+    if are_possible() { begin() } else { 0 }
 }
 
 /// Waits for the tasks of the region that this thread is leaving, and goes back to `outer`.
 #[inline(always)]
 pub fn end_implicit_task(outer: u32) {
-    if let Some(members) = helpers() {
-        task::join(members, gates().1, run::help);
-        if members.rank() == 0 {
-            // SAFETY: only implicit tasks are left, and they are not from the pool.
-            unsafe { pool::release() };
+    #[unsafe(export_name = "__gridrt_end_implicit_task")]
+    extern "C" fn end(outer: u32) {
+        if !is_set(&USES_TASKS) {
+            return;
         }
-    } else {
-        wait_for_own();
-    }
-    if is_linked() && current().mine().get() != 0 {
+        if let Some(members) = helpers() {
+            task::join(members, gates().1, run::help_team);
+            if members.rank() == 0 {
+                // SAFETY: only implicit tasks are left, and they are not from the pool.
+                unsafe { pool::release() };
+            }
+        } else {
+            run::wait_for_implicit_task();
+        }
         node::dispose_of_implicit_task();
-    }
-    if outer != 0 {
         current().mine().set(outer);
+    }
+    if are_possible() {
+        end(outer);
     }
 }

@@ -6,7 +6,7 @@
 
 use super::dependences::{Access, Table};
 use super::group::Group;
-use super::{current, helpers};
+use super::{are_possible, current, helpers};
 use crate::memory::heap;
 use crate::openmp::messages;
 use crate::openmp::settings::{self, EXPLICIT_TASK, FINAL_TASK, Settings};
@@ -28,6 +28,8 @@ bitflags! {
         const LOOP = 1 << 17;
         /// Its region defers tasks, so its memory may be the pool's.
         const POOLED = 1 << 18;
+        /// It has an event.
+        const DETACHED = 1 << 19;
     }
 }
 
@@ -75,7 +77,6 @@ pub struct Node {
     pub(super) since: u32,
     /// The heap's number for the task that it interrupted.
     pub(super) interrupted: u32,
-    /// Its own settings until it starts, and then those of the task that it interrupted.
     pub(super) settings: Settings,
     pub(super) task_bytes: u32,
     pub(super) shared_bytes: u32,
@@ -83,6 +84,8 @@ pub struct Node {
     /// An untied task has asked to be called again for its next part.
     pub(super) resumes: bool,
     pub(super) has_detached_child: bool,
+    /// Other threads may change `holds`.
+    pub(super) is_held: bool,
     pub(super) iterations: super::loops::Iterations,
 }
 
@@ -113,8 +116,9 @@ pub(super) unsafe fn free_bytes<T>(block: *mut T, is_pooled: bool) {
 }
 
 /// A descriptor with room for the private copies and for the addresses of shared variables.
-#[inline(never)]
-pub fn allocate(
+/// The host looks for this name, to give programs with tasks a larger stack.
+#[unsafe(export_name = "__gridrt_allocate_task")]
+pub extern "C" fn allocate(
     flags: TaskFlags,
     task_bytes: usize,
     shared_bytes: usize,
@@ -124,6 +128,11 @@ pub fn allocate(
         task_bytes.next_multiple_of(8),
         shared_bytes.next_multiple_of(8),
     );
+    if !are_possible() {
+        messages::stop(
+            c"the link has missed this kernel's tasks; pass it gridrt's configuration file",
+        );
+    }
     let (outer, is_pooled) = (settings::get(), helpers().is_some());
     let mut flags = flags & (TaskFlags::FINAL | TaskFlags::HAS_DESTRUCTOR);
     flags.set(TaskFlags::POOLED, is_pooled);
@@ -192,7 +201,7 @@ impl Node {
     /// The node of this thread's current task, if it has one.
     #[inline(always)]
     pub(super) fn current() -> Option<*mut Self> {
-        Self::numbered(current().mine().get())
+        are_possible().then(|| Self::numbered(current().mine().get()))?
     }
 
     /// The node of this thread's current task. An implicit one gets it with its first child.
@@ -215,6 +224,10 @@ impl Node {
     #[inline(always)]
     pub(super) unsafe fn adopt(node: *mut Self) -> *mut Self {
         let parent = Self::current_or_new();
+        // Its children read this, so only the first may write it.
+        if !(*parent).is_held {
+            (*parent).is_held = true;
+        }
         Self::adopt_into(node, parent);
         parent
     }
@@ -237,7 +250,7 @@ impl Node {
     /// Drops a hold, and frees the node with the last.
     #[inline(always)]
     pub(super) unsafe fn release(node: *mut Self) {
-        if (*node).holds.fetch_sub(1, AcqRel) == 1 {
+        if !(*node).is_held || (*node).holds.fetch_sub(1, AcqRel) == 1 {
             if !(*node).table.is_null() {
                 free_bytes((*node).table, false);
             }
@@ -270,10 +283,9 @@ fn new_implicit_task() -> *mut Node {
 }
 
 /// Frees the node of an implicit task whose tasks are all complete.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn dispose_of_implicit_task() {
     let Some(node) = Node::current() else { return };
-    current().mine().set(0);
     // SAFETY: nothing else refers to the node or its group any more.
     unsafe {
         if !(*node).group.is_null() {

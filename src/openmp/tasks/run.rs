@@ -5,7 +5,7 @@
 use super::dependences::{self, Dependence};
 use super::node::{self, Node, Task, TaskFlags};
 use super::{current, group, helpers, loops};
-use crate::openmp::{cancel, settings};
+use crate::openmp::cancel;
 use crate::sync::Ordering::*;
 use crate::task::{self, queue};
 use core::ptr::NonNull;
@@ -16,6 +16,7 @@ const MAX_CHILDREN: u32 = 1024;
 /// Queues or runs a new task, or notes that a running one has another part.
 #[inline(never)]
 pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
+    super::announce();
     let node = Node::of(task);
     if (*node).has_started {
         (*node).resumes = true;
@@ -30,7 +31,7 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
             execute(node, 0);
         }
     } else if !(*parent).has_detached_child && (*parent).holds.load(Relaxed) > MAX_CHILDREN {
-        wait_until(parent, || (*parent).holds.load(Relaxed) <= MAX_CHILDREN / 2);
+        wait_until(|| (*parent).holds.load(Relaxed) <= MAX_CHILDREN / 2);
     }
 }
 
@@ -53,9 +54,7 @@ pub(super) unsafe fn execute(mut node: *mut Node, run: u32) {
         if (*node).flags.contains(TaskFlags::LOOP) {
             loops::execute(node, run);
         } else {
-            enter(node);
-            (*node).resumes = !cancel::discards_tasks();
-            leave(node);
+            call(node);
         }
         overflow = end_part(node, overflow);
         let Some(next) = Node::numbered(overflow) else {
@@ -65,17 +64,22 @@ pub(super) unsafe fn execute(mut node: *mut Node, run: u32) {
     }
 }
 
+/// Runs the code of a task, unless it is cancelled.
+#[inline(always)]
+pub(super) unsafe fn call(node: *mut Node) {
+    enter(node);
+    (*node).resumes = !cancel::discards_tasks();
+    leave(node);
+}
+
 /// Makes a task this thread's current one.
-#[inline(never)]
-pub(super) unsafe fn enter(node: *mut Node) {
-    let own = (*node).settings;
-    ((*node).has_started, (*node).interrupted, (*node).settings) =
-        (true, current().mine().get(), settings::get());
+#[inline(always)]
+unsafe fn enter(node: *mut Node) {
+    ((*node).has_started, (*node).interrupted) = (true, current().mine().get());
     if (*node).flags.contains(TaskFlags::POOLED) {
         (*node).since = queue::now();
     }
     current().mine().set(Node::number(node));
-    settings::update(|_| own);
 }
 
 /// flang's entries return nothing. NVIDIA's linker gives a kernel the registers and stack only of
@@ -92,7 +96,7 @@ unsafe fn run_part(task: *mut Task) {
 
 /// Runs the parts of the current task that are left, and goes back to the task that it interrupted.
 #[inline(always)]
-pub(super) unsafe fn leave(node: *mut Node) {
+unsafe fn leave(node: *mut Node) {
     let task = Node::task(node);
     while core::mem::take(&mut (*node).resumes) {
         run_part(task);
@@ -101,12 +105,11 @@ pub(super) unsafe fn leave(node: *mut Node) {
         wait_for_pinned(node);
     }
     destroy_privates(node);
-    settings::restore((*node).settings);
     current().mine().set((*node).interrupted);
 }
 
 #[inline(always)]
-pub(super) unsafe fn destroy_privates(node: *mut Node) {
+unsafe fn destroy_privates(node: *mut Node) {
     let task = Node::task(node);
     if let Some(destructor) = (*task)
         .destructor
@@ -120,7 +123,10 @@ pub(super) unsafe fn destroy_privates(node: *mut Node) {
 /// and that find no room are put before `overflow`, a list that is returned.
 #[inline(never)]
 pub(super) unsafe fn end_part(node: *mut Node, mut overflow: u32) -> u32 {
-    if (*node).parts_left.fetch_sub(1, AcqRel) != 1 {
+    let has_parts = (*node)
+        .flags
+        .intersects(TaskFlags::LOOP | TaskFlags::DETACHED);
+    if has_parts && (*node).parts_left.fetch_sub(1, AcqRel) != 1 {
         return overflow;
     }
     if (*node).flags.contains(TaskFlags::LOOP) {
@@ -171,64 +177,72 @@ unsafe fn take_pinned(parent: *mut Node) -> Option<queue::Claim> {
     })
 }
 
+/// Runs a task if there is one: any for a thread at a barrier, and otherwise a descendant of the
+/// current one. All waits call this one function, so that their lanes can run tasks together.
 #[inline(never)]
-unsafe fn take_descendant(node: *mut Node) -> Option<queue::Claim> {
-    take_pinned(node).or_else(|| helpers().and_then(|_| queue::take_own((*node).since)))
+fn help(is_at_barrier: bool) -> bool {
+    let (node, defers) = (Node::current(), helpers().is_some());
+    // SAFETY: the current task is this thread's, and claims are of nodes.
+    unsafe {
+        let choose = || {
+            node.and_then(|node| take_pinned(node)).or_else(|| {
+                if is_at_barrier {
+                    queue::take_batch()
+                } else {
+                    queue::take_own(&mut (*node.filter(|_| defers)?).since)
+                }
+            })
+        };
+        let claim = if defers {
+            task::together(choose)
+        } else {
+            choose()
+        };
+        claim
+            .inspect(|claim| execute(claim.task.cast(), claim.run))
+            .is_some()
+    }
 }
 
+/// Runs descendants of the current task until `is_done`.
 #[inline(always)]
-unsafe fn execute_claim(claim: Option<queue::Claim>) -> bool {
-    claim
-        .inspect(|claim| execute(claim.task.cast(), claim.run))
-        .is_some()
-}
-
-/// Runs descendants of `node`, the current task, until `is_done`.
-#[inline(always)]
-pub(super) unsafe fn wait_until(node: *mut Node, is_done: impl FnMut() -> bool) {
-    task::help_until(is_done, || execute_claim(take_descendant(node)));
+pub(super) fn wait_until(is_done: impl FnMut() -> bool) {
+    task::help_until(is_done, || help(false));
 }
 
 /// Runs some task for a thread that waits at a barrier, if there is one.
-#[inline(never)]
-pub(super) fn help() -> bool {
-    // SAFETY: the current task is this thread's, and claims are of nodes.
-    unsafe {
-        execute_claim(
-            Node::current()
-                .and_then(|node| take_pinned(node))
-                .or_else(queue::take_batch),
-        )
-    }
+#[inline(always)]
+pub(super) fn help_team() -> bool {
+    !queue::is_own_warp_filling() && help(true)
 }
 
 #[inline(never)]
 unsafe fn wait_for_pinned(node: *mut Node) {
-    wait_until(node, || (*node).pinned_children == 0);
+    wait_until(|| (*node).pinned_children == 0);
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn wait_for_children() {
     if let Some(node) = Node::current() {
         // SAFETY: it is the current task.
-        unsafe { wait_until(node, || (*node).holds.load(Acquire) == 1) }
+        wait_until(|| unsafe { (*node).holds.load(Acquire) == 1 });
     }
 }
 
-#[inline(never)]
+/// Waits for the tasks of a region that does not defer.
+#[inline(always)]
 pub(super) fn wait_for_implicit_task() {
     if let Some(node) = Node::current() {
         // SAFETY: it is the current task, and has a group since its region does not defer.
-        unsafe { group::wait_for(node, (*node).group) }
+        unsafe { group::wait_for((*node).group) }
     }
 }
 
 /// Runs one descendant of the current task, if one is ready.
-#[inline(never)]
+#[inline(always)]
 pub fn yield_to_child() {
-    if let Some(node) = Node::current() {
-        // SAFETY: it is the current task.
-        unsafe { execute_claim(take_descendant(node)) };
+    if Node::current().is_some() {
+        help(false);
     }
 }
 
@@ -238,16 +252,17 @@ pub unsafe fn wait_for_dependences(dependences: &[Dependence], no_wait: bool) {
     unsafe extern "C" fn nothing(_: u32, _: *mut Task) -> i32 {
         0
     }
-    let Some(parent) = Node::current() else {
+    if Node::current().is_none() {
         return;
-    };
+    }
     let task = node::allocate(TaskFlags::empty(), size_of::<Task>(), 0, nothing);
     let node = Node::of(task);
     // This hold keeps the node until it has been seen to be complete.
-    (*node).holds.fetch_add(1, Relaxed);
+    (*node).holds.store(2, Relaxed);
+    (*node).is_held = true;
     submit(task, dependences);
     if !no_wait {
-        wait_until(parent, || (*node).holds.load(Acquire) == 1);
+        wait_until(|| (*node).holds.load(Acquire) == 1);
     }
     Node::release(node);
 }
@@ -261,6 +276,7 @@ pub unsafe fn begin_undeferred(task: *mut Task) {
 
 #[inline(never)]
 pub unsafe fn end_undeferred(task: *mut Task) {
+    super::announce();
     leave(Node::of(task));
     // It has no dependences of its own, so it frees no task.
     end_part(Node::of(task), 0);
@@ -270,7 +286,8 @@ pub unsafe fn end_undeferred(task: *mut Task) {
 #[inline(always)]
 pub unsafe fn detach(task: *mut Task) -> *mut Node {
     (*Node::current_or_new()).has_detached_child = true;
-    (*Node::of(task)).parts_left.fetch_add(1, Relaxed);
+    (*Node::of(task)).parts_left.store(2, Relaxed);
+    (*Node::of(task)).flags |= TaskFlags::DETACHED;
     Node::of(task)
 }
 

@@ -6,6 +6,9 @@ use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
 
 const USES_PREFIX: &str = "gridrt_uses_";
+/// Starts the names of functions that stay out of line, and that only the archive defines.
+const OUT_OF_LINE: &str = "__gridrt_";
+const MAKES_TASK: &str = "__kmpc_omp_task_alloc";
 const CANCELLATION: &str = "gridrt_enable_cancellation";
 
 /// The runtime for one vendor.
@@ -42,9 +45,9 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         };
         variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
-    // AMD's is large, and the simulator replaces it by name. rustc drops its `inline(never)`.
+    // rustc drops `inline(never)` from exports. The simulator replaces AMD's `vprintf` by name.
     for function in module.functions() {
-        if function.name() == "vprintf" {
+        if function.name() == "vprintf" || is_out_of_line(function) {
             function.add_flag("noinline");
         }
     }
@@ -57,7 +60,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     {
         // A visible function can clash with the attributes that OpenMPOpt stamps on it.
         // What is not OpenMP's own gives way to a program's definition.
-        let is_own = ["__kmpc_", "omp"]
+        let is_own = ["__kmpc_", "omp", OUT_OF_LINE]
             .iter()
             .any(|prefix| function.name().starts_with(prefix));
         function.set_linkage(
@@ -87,6 +90,8 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         .into_iter()
         .chain(from_host)
         .for_each(leave_to_archive);
+    defer_to_link(&module);
+    module.verify()?;
     Ok(Library {
         bitcode: module.bitcode(),
         archive,
@@ -94,8 +99,9 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     })
 }
 
-/// Packs the runtime. A function that has a constant named `gridrt_uses_FUNCTION` gets a member of
-/// its own, in which that constant is 1, so that the rest knows at link time whether it is called.
+/// Packs the runtime. For each constant named `gridrt_uses_TEXT`, the functions with that text in
+/// their names get a member of their own, in which the constant is 1. So the rest knows at link
+/// time whether one of them is called.
 ///
 /// clang's NVIDIA link takes any member that has a strong definition of a weak symbol. So the 1 is
 /// as weak as the 0, and wins by coming first.
@@ -122,23 +128,23 @@ fn watched(runtime: &Module<'_>) -> Vec<String> {
     globals.filter_map(watched_by).collect()
 }
 
-/// The bitcode that defines one watched function, or else all that are not watched.
+fn is_out_of_line(function: Value<'_>) -> bool {
+    function.name().starts_with(OUT_OF_LINE)
+}
+
+/// The bitcode that defines the functions of one watched text, or else all that are not watched.
 fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
     let (mut member, watched) = (runtime.clone(), watched(runtime));
-    for function in member
-        .functions()
-        .into_iter()
-        .filter(|f| !f.is_declaration())
-    {
+    for function in (member.functions().into_iter()).filter(|f| !f.is_declaration()) {
         let name = function.name();
-        if watched.contains(&name).then_some(&*name) != own {
+        let home = watched.iter().find(|text| name.contains(*text));
+        if own.is_some() && is_out_of_line(function) {
+            declare_only(&member, function);
+        } else if home.map(String::as_str) != own {
             symbols::make_internal(function);
         }
     }
-    for flag in member
-        .globals()
-        .into_iter()
-        .filter(|&g| own.is_some() && watched_by(g).is_some())
+    for flag in (member.globals().into_iter()).filter(|&g| own.is_some() && watched_by(g).is_some())
     {
         if watched_by(flag).as_deref() != own {
             leave_to_archive(flag);
@@ -148,16 +154,58 @@ fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
         if own == Some(CANCELLATION) {
             flag.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
         }
-        let (context, one) = (member.context().raw(), 1u32.to_le_bytes());
-        // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
-        unsafe {
-            let bytes = LLVMConstStringInContext2(context, one.as_ptr().cast(), one.len(), 1);
-            LLVMSetInitializer(flag.raw(), bytes);
-        }
+        raise(&member, flag);
     }
     member.run_passes("globaldce", None)?;
     member.verify()?;
     Ok(member.bitcode())
+}
+
+/// A translation unit cannot know what the others call. So it assumes every call, and leaves the
+/// work to the archive's out-of-line functions, which do know.
+fn defer_to_link(module: &Module<'_>) {
+    for function in module.functions() {
+        if is_out_of_line(function) || function.name() == MAKES_TASK {
+            declare_only(module, function);
+        }
+    }
+    for flag in module.globals() {
+        match watched_by(flag).as_deref() {
+            Some(CANCELLATION) => leave_to_archive(flag),
+            Some(text) => {
+                raise(module, flag);
+                // clang's NVIDIA link takes a local symbol for a definition of its name.
+                flag.set_name(&format!("gridrt_assumes_{text}"));
+            }
+            None => {}
+        }
+    }
+}
+
+fn raise(module: &Module<'_>, flag: Value<'_>) {
+    let (context, one) = (module.context().raw(), 1u32.to_le_bytes());
+    // SAFETY: rustc gives a `u32` the type of four bytes, and LLVM copies them.
+    unsafe {
+        let bytes = LLVMConstStringInContext2(context, one.as_ptr().cast(), one.len(), 1);
+        LLVMSetInitializer(flag.raw(), bytes);
+    }
+}
+
+/// Replaces a function with a declaration of it.
+fn declare_only(module: &Module<'_>, function: Value<'_>) {
+    let name = function.name();
+    // SAFETY: it is a function of the module, and is not used after it is deleted.
+    let declaration = unsafe {
+        let ty = LLVMGlobalGetValueType(function.raw());
+        let declaration = LLVMAddFunction(module.raw(), c"".as_ptr(), ty);
+        LLVMReplaceAllUsesWith(function.raw(), declaration);
+        LLVMDeleteFunction(function.raw());
+        Value::from_raw(declaration)
+    };
+    declaration.set_name(&name);
+    declaration.set_linkage(LLVMExternalLinkage, LLVMHiddenVisibility);
+    declaration.add_flag("convergent");
+    declaration.add_flag("nounwind");
 }
 
 /// The runtime's own mutable variables.

@@ -61,7 +61,12 @@ impl Lowering<'_> {
                 ("overridable", [constant]) => {
                     LLVMBuildLoad2(self.builder, ty, constant.raw(), UNNAMED)
                 }
-                ("opaque", []) => self.opaque(),
+                ("opaque_regions", []) => self.opaque(),
+                ("opaque", []) => {
+                    let call = self.opaque();
+                    Value::from_raw(call).add_attribute("llvm.assume", "omp_no_parallelism");
+                    call
+                }
                 ("generic", []) => {
                     LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
                 }
@@ -136,7 +141,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Empty assembly, which OpenMPOpt takes for an unknown call that opens no parallel region.
+    /// Empty assembly, which OpenMPOpt takes for an unknown call that may open regions.
     fn opaque(&self) -> LLVMValueRef {
         let context = self.module.context().raw();
         // SAFETY: the context is live, the builder has a position, and the strings are empty.
@@ -144,9 +149,7 @@ impl Lowering<'_> {
             let ty = LLVMFunctionType(LLVMVoidTypeInContext(context), ptr::null_mut(), 0, 0);
             let (has_effects, dialect) = (1, LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
             let nothing = LLVMGetInlineAsm(ty, UNNAMED, 0, UNNAMED, 0, has_effects, 0, dialect, 0);
-            let call = LLVMBuildCall2(self.builder, ty, nothing, ptr::null_mut(), 0, UNNAMED);
-            Value::from_raw(call).add_attribute("llvm.assume", "omp_no_parallelism");
-            call
+            LLVMBuildCall2(self.builder, ty, nothing, ptr::null_mut(), 0, UNNAMED)
         }
     }
 

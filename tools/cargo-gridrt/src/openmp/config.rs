@@ -27,7 +27,8 @@ const DEVICE_LINK: &str = "\
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
 -Xoffload-linker --lto-newpm-passes=rewrite-symbols,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>),lto<O3>
 # For the first of those passes.
--Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/flang-steps/names.yaml
+-Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/link-steps/names.yaml
+-Xoffload-linker-nvptx64-nvidia-cuda --cuda-path=<CFGDIR>/link-steps
 ";
 
 /// Writes the files to `folder`, and gives their paths.
@@ -40,9 +41,13 @@ pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
     for (name, script) in FLANG_STEPS {
         files::update_script(&folder.join(name), script)?;
     }
-    let names = include_bytes!("flang-steps/names.yaml");
-    files::update(&folder.join("flang-steps/names.yaml"), names)?;
-    let write = |(name, lines): (&str, Vec<String>)| {
+    let names = include_bytes!("link-steps/names.yaml");
+    files::update(&folder.join("link-steps/names.yaml"), names)?;
+    for tool in ["link-steps/bin/ptxas", "link-steps/bin/nvlink"] {
+        files::update_script(&folder.join(tool), include_bytes!("link-steps/tool"))?;
+    }
+    let write = |(name, mut lines): (&str, Vec<String>)| {
+        lines.extend(larger_stack());
         let path = folder.join(name);
         files::update(&path, (lines.join("\n") + "\n" + DEVICE_LINK).as_bytes())?;
         Ok(path)
@@ -67,12 +72,6 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     let nvidia = Vendor::Nvidia.triple();
     lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
     lines.extend(cuda.map(|cuda| quoted(&format!("--cuda-path={cuda}"))));
-    lines.extend([
-        "# Gives programs with tasks a larger stack. A word with `$` goes last, and only to links."
-            .to_owned(),
-        format!("$-Wl,--wrap={}", stack::WRAPPED),
-        format!("$-Xlinker $<CFGDIR>/{}", stack::ARCHIVE),
-    ]);
     if !has_rocm {
         lines.extend([NO_ROCM, "-Xarch_amdgcn -nogpulib"].map(String::from));
     }
@@ -106,6 +105,15 @@ fn flang_amd(has_rocm: bool) -> Vec<String> {
         lines.extend([NO_ROCM, "-nogpulib -Xoffload-linker -lompdevice"].map(String::from));
     }
     lines
+}
+
+fn larger_stack() -> [String; 3] {
+    [
+        "# Gives programs with tasks a larger stack. A word with `$` goes last, and only to links."
+            .to_owned(),
+        format!("$-Wl,--wrap={}", stack::WRAPPED),
+        format!("$-Xlinker $<CFGDIR>/{}", stack::ARCHIVE),
+    ]
 }
 
 fn library_path(vendor: Vendor) -> String {

@@ -69,7 +69,7 @@ fn a_program_with_tasks_builds_in_steps_and_as_a_library() {
     for name in ["in_steps", "libstack.so", "as_cpp"] {
         let bytes = fs::read(folder.path().join(name)).unwrap();
         let text = String::from_utf8_lossy(&bytes);
-        assert!(text.contains("__wrap___kmpc_omp_task_alloc"), "{name}");
+        assert!(text.contains("__wrap___tgt_register_lib"), "{name}");
     }
 }
 

@@ -1,6 +1,5 @@
 //! Loads, stores, atomics and fences.
 
-use super::control::STACK_START;
 use super::lanes;
 use super::registers::Value;
 use super::step::{Flow, Step};
@@ -43,7 +42,7 @@ impl Step<'_, '_> {
                         address::stack_owner(at)
                     )));
                 }
-                if offset < STACK_START.into() || offset.saturating_add(size) > top {
+                if offset.saturating_add(size) > top {
                     return Err(bad("outside the part of the stack that is in use".into()));
                 }
                 if stack.bytes.len() < top as usize {

@@ -1,8 +1,8 @@
 //! The host library that gives programs with tasks a larger device stack.
 //!
-//! Only the host can raise CUDA's 1 KiB, and every resident thread pays for it. A linker takes an
-//! archive's member only for a symbol that is wanted, so the member wraps the function with which
-//! the host's version of a target region makes its tasks.
+//! Only the host can raise CUDA's 1 KiB, and every resident thread pays for it. So the library wraps
+//! the function that registers device code, and looks for tasks there. It is an archive so that a
+//! link without device code leaves it out.
 
 // The build script compiles it. This is for rustfmt.
 #[cfg(false)]
@@ -11,7 +11,7 @@ mod object;
 use anyhow::Result;
 
 pub const ARCHIVE: &str = "libgridrt-stack.a";
-pub const WRAPPED: &str = "__kmpc_omp_task_alloc";
+pub const WRAPPED: &str = "__tgt_register_lib";
 
 const OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stack.o"));
 

@@ -1,45 +1,44 @@
 //! The archive's one member. It is a crate of its own, and needs nothing from `core` at link time.
 #![no_std]
 
-use core::ffi::{c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int};
 
-type Pointer = *mut c_void;
+/// A function that is in the symbol table of exactly those images that make tasks.
+const MAKES_TASKS: &CStr = c"__gridrt_allocate_task";
+
+/// The start of clang's description of a program's device code.
+#[repr(C)]
+struct Binary {
+    image_count: i32,
+    images: *const Image,
+}
+
+#[repr(C)]
+struct Image {
+    start: *const u8,
+    end: *const u8,
+    _entries: [*const u8; 2],
+}
 
 unsafe extern "C" {
+    fn memmem(bytes: *const u8, size: usize, text: *const c_char, length: usize) -> *const u8;
     fn setenv(name: *const c_char, value: *const c_char, overwrites: c_int) -> c_int;
-    fn __real___kmpc_omp_task_alloc(
-        location: Pointer,
-        thread: i32,
-        flags: i32,
-        task_bytes: usize,
-        shared_bytes: usize,
-        entry: Pointer,
-    ) -> Pointer;
+    fn __real___tgt_register_lib(binary: &Binary);
 }
 
-/// libomptarget reads the variable no sooner than the program registers its images, which clang
-/// does at priority 101.
-#[used]
-#[unsafe(link_section = ".init_array.00100")]
-static CONSTRUCTOR: extern "C" fn() = set_stack_size;
-
-extern "C" fn set_stack_size() {
-    // SAFETY: both are C strings. A program has no other thread yet; one that loads a library
-    // later must not be using the environment meanwhile.
-    unsafe { setenv(c"LIBOMPTARGET_STACK_SIZE".as_ptr(), c"8192".as_ptr(), 0) };
-}
-
+/// libomptarget reads the variable no sooner than it is given the first images.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __wrap___kmpc_omp_task_alloc(
-    location: Pointer,
-    thread: i32,
-    flags: i32,
-    task_bytes: usize,
-    shared_bytes: usize,
-    entry: Pointer,
-) -> Pointer {
-    // SAFETY: the caller meant this call.
+unsafe extern "C" fn __wrap___tgt_register_lib(binary: &Binary) {
+    // SAFETY: clang describes its images truly. A program has no other thread yet; one that loads a
+    // library later must not be using the environment meanwhile.
     unsafe {
-        __real___kmpc_omp_task_alloc(location, thread, flags, task_bytes, shared_bytes, entry)
+        for index in 0..binary.image_count as usize {
+            let Image { start, end, .. } = *binary.images.add(index);
+            let size = end.addr() - start.addr();
+            if !memmem(start, size, MAKES_TASKS.as_ptr(), MAKES_TASKS.count_bytes()).is_null() {
+                setenv(c"LIBOMPTARGET_STACK_SIZE".as_ptr(), c"8192".as_ptr(), 0);
+            }
+        }
+        __real___tgt_register_lib(binary);
     }
 }
