@@ -5,6 +5,7 @@
 
 use super::{kernel, region::thread, tasks};
 use crate::sync::Ordering::Relaxed;
+use core::ptr::NonNull;
 
 /// Values of `omp_sched_t`.
 const STATIC: u32 = 1;
@@ -131,8 +132,14 @@ fn of(thread: u32) -> Settings {
 /// The settings of this thread's current task.
 #[inline(always)]
 pub fn get() -> Settings {
+    given(tasks::own_settings())
+}
+
+/// The same, for a caller that has looked for those of an explicit task.
+#[inline(always)]
+pub(super) fn given(explicit: Option<NonNull<Settings>>) -> Settings {
     // SAFETY: they are this thread's alone while it runs the task.
-    tasks::own_settings().map_or_else(|| of(thread()), |own| unsafe { own.read() })
+    explicit.map_or_else(|| of(thread()), |own| unsafe { own.read() })
 }
 
 /// Changes the settings of this thread's current task.
@@ -140,7 +147,7 @@ pub fn get() -> Settings {
 pub fn update(change: impl FnOnce(Settings) -> Settings) {
     kernel::keep_generic();
     match tasks::own_settings() {
-        // SAFETY: as in `get`.
+        // SAFETY: as in `given`.
         Some(own) => unsafe { own.write(change(own.read())) },
         None => stored().mine().set(change(of(thread()))),
     }

@@ -12,7 +12,7 @@ pub mod queue;
 pub mod scope;
 
 pub use gate::Gate;
-pub use muster::together;
+pub use muster::{expected_during, together};
 
 use crate::barrier::{Members, Vote};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
@@ -79,7 +79,7 @@ pub fn join(members: Members, gate: Gate, mut help: impl FnMut() -> bool) {
                 gate.has_opened(ticket, members, is_idle, || {})
             })
         };
-        help_until(is_done, &mut help);
+        expected_during(true, || help_until(is_done, &mut help));
         ticket = None;
     };
     help_out();

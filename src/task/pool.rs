@@ -39,26 +39,35 @@ pub(super) unsafe fn prepare() {
     (0..size_of::<Pool>() / 4).for_each(|word| unsafe { place().cast::<u32>().add(word).write(0) });
 }
 
-#[inline(always)]
-fn slab() -> Option<*mut u8> {
-    let mut number = pool().slab.load(Acquire);
-    if number == 0 {
-        number = take_slab()?;
-    }
-    Some(heap::numbered(number))
-}
-
 #[cold]
 #[inline(never)]
-fn take_slab() -> Option<u32> {
+fn take_slab() {
     // One thread fetches it. The others use the heap meanwhile.
     const FETCHING: u32 = 1 << 31;
-    if pool().next_cell.fetch_or(FETCHING, Relaxed) & FETCHING != 0 {
+    if pool().next_cell.fetch_or(FETCHING, Relaxed) & FETCHING == 0
+        && let Some(slab) = from_heap(SLAB_BYTES)
+    {
+        pool().slab.store(heap::number_of(slab), Release);
+    }
+}
+
+/// The next cell of the slab, if there is one, it is free, and it has room for `size` bytes.
+///
+/// # Safety
+/// As for [`allocate`].
+#[inline(always)]
+pub unsafe fn next_cell(size: usize) -> Option<NonNull<u8>> {
+    let slab = pool().slab.load(Acquire);
+    if size > CELL_BYTES || slab == 0 {
         return None;
     }
-    let number = heap::number_of(heap::allocate(SLAB_BYTES, CELL_BYTES)?);
-    pool().slab.store(number, Release);
-    Some(number)
+    let cell = pool().next_cell.fetch_add(1, Relaxed) % CELLS;
+    let bit = 1 << (cell % 32);
+    let was_free = pool().in_use[cell as usize / 32].fetch_or(bit, Acquire) & bit == 0;
+    // SAFETY: the cell is in the slab.
+    was_free.then(|| unsafe {
+        NonNull::new_unchecked(heap::numbered(slab).add(cell as usize * CELL_BYTES))
+    })
 }
 
 /// A block on the heap, aligned to its size up to 256 bytes.
@@ -67,20 +76,12 @@ fn take_slab() -> Option<u32> {
 /// The pool is prepared, and the block is freed before [`release`].
 #[inline(always)]
 pub unsafe fn allocate(size: usize) -> Option<NonNull<u8>> {
-    let from_slab = |slab: *mut u8| {
-        (0..TRIES).find_map(|_| {
-            let cell = pool().next_cell.fetch_add(1, Relaxed) % CELLS;
-            let was_free = pool().in_use[cell as usize / 32].fetch_or(1 << (cell % 32), Acquire)
-                >> (cell % 32)
-                & 1
-                == 0;
-            NonNull::new(slab.wrapping_add(cell as usize * CELL_BYTES)).filter(|_| was_free)
-        })
-    };
-    (size <= CELL_BYTES)
-        .then(slab)
-        .flatten()
-        .and_then(from_slab)
+    if size <= CELL_BYTES && pool().slab.load(Relaxed) == 0 {
+        take_slab();
+    }
+    // SAFETY: the caller vouches for the pool.
+    (0..TRIES)
+        .find_map(|_| unsafe { next_cell(size) })
         .or_else(|| from_heap(size))
 }
 

@@ -117,6 +117,13 @@ fn back() -> &'static Atomic<u32, Team> {
     unsafe { Atomic::from_ptr(shared!(u32)) }
 }
 
+/// The words that can still be written.
+#[inline(always)]
+fn room() -> &'static Atomic<i32, Team> {
+    // SAFETY: after `prepare`, all access is atomic.
+    unsafe { Atomic::from_ptr(shared!(i32)) }
+}
+
 /// # Safety
 /// As for [`super::prepare`].
 #[inline(always)]
@@ -131,6 +138,7 @@ pub(super) unsafe fn prepare(rank: u32, threads: u32) {
         if rank == 0 {
             front().as_ptr().write(0);
             back().as_ptr().write(0);
+            room().as_ptr().write(CAPACITY as i32);
         }
     }
 }
@@ -145,29 +153,26 @@ pub fn now() -> u32 {
 /// same `code` are run together.
 #[inline(always)]
 pub fn push(task: NonNull<u8>, code: usize, runs: u32) -> bool {
-    let lanes = Group::here();
-    let mut reserved = [0; 2];
-    while lanes.is_leader() {
-        let start = back().load(Relaxed);
-        let count = lanes
-            .size()
-            .min(CAPACITY.saturating_sub(start.wrapping_sub(front().load(Acquire))));
-        reserved = [start, count];
-        if count == 0
-            || back()
-                .compare_exchange(start, start.wrapping_add(count), Relaxed)
-                .is_ok()
-        {
-            break;
-        }
-    }
-    lanes.sync();
-    let [start, count] = lanes.broadcast(reserved);
-    let (has_room, position) = (lanes.rank() < count, start.wrapping_add(lanes.rank()));
+    let has_room = room().fetch_sub(1, Acquire) > 0;
     if has_room {
+        let position = back().fetch_add(1, Relaxed);
         slot(position).store(Entry::new(task, code, runs, position).0, Release);
+    } else {
+        room().fetch_add(1, Relaxed);
     }
     has_room
+}
+
+/// Moves the front over words that have no runs left, unless another thread already has.
+#[inline(always)]
+fn advance(start: u32, words: u32) {
+    if words != 0
+        && front()
+            .compare_exchange(start, start.wrapping_add(words), Relaxed)
+            .is_ok()
+    {
+        room().fetch_add(words as i32, Release);
+    }
 }
 
 /// Claims the oldest tasks for the lanes that are here. All that get one get the same code, so
@@ -175,7 +180,10 @@ pub fn push(task: NonNull<u8>, code: usize, runs: u32) -> bool {
 #[inline(always)]
 pub fn take_batch() -> Option<Claim> {
     let lanes = Group::here();
-    let start = lanes.broadcast(front().load(Relaxed));
+    let [start, end] = lanes.broadcast([front().load(Relaxed), now()]);
+    if start == end {
+        return None;
+    }
     let position = start.wrapping_add(lanes.rank());
     let entry = Entry(slot(position).load(Relaxed));
     let mut runs = entry.runs_at(position);
@@ -211,30 +219,34 @@ pub fn take_batch() -> Option<Claim> {
     let unspent = lanes.ballot(runs != Some(0));
     let spent = (lanes.mask() & LaneMask::below(unspent.first().unwrap_or(u32::MAX))).len();
     lanes.sync();
-    if spent != 0 && lanes.is_leader() {
-        _ = front().compare_exchange(start, start.wrapping_add(spent), Release);
+    if lanes.is_leader() {
+        advance(start, spent);
     }
     claim
 }
 
-/// Whether another lane of this warp is making tasks that other warps keep up with. A warp runs one
+/// Waits while another lane of this warp makes tasks that other warps keep up with. A warp runs one
 /// branch at a time, so lanes that took those would hold up the supply for all.
 #[inline(always)]
-pub fn is_own_warp_filling() -> bool {
+pub fn let_own_warp_fill() {
     /// Longer than a lane takes to make a task.
-    const PATIENCE: u32 = 150;
-    let end = now();
-    let last = end.wrapping_sub(1);
-    let newest = Entry(slot(last).load(Relaxed));
-    let may_be = INDEPENDENT_LANES
-        && warp_of(newest.owner()) == warp_id()
-        && !Group::here().mask().contains(lane_of(newest.owner()))
-        && newest.runs_at(last).is_some_and(|runs| runs <= 1)
-        && end.wrapping_sub(front().load(Relaxed)) < CAPACITY / 2;
-    if may_be {
+    const PATIENCE: u32 = 200;
+    let (here, mut end) = (Group::here().mask(), now());
+    let is_from_sibling = |position| {
+        let entry = Entry(slot(position).load(Relaxed));
+        warp_of(entry.owner()) == warp_id()
+            && !here.contains(lane_of(entry.owner()))
+            && entry.runs_at(position).is_some_and(|runs| runs <= 1)
+    };
+    while INDEPENDENT_LANES
+        && room().load(Relaxed) > CAPACITY as i32 / 2
+        && is_from_sibling(end.wrapping_sub(1))
+    {
         arch::pause_for(PATIENCE);
+        if core::mem::replace(&mut end, now()) == end {
+            break;
+        }
     }
-    may_be && now() != end
 }
 
 /// Claims the newest task that this thread has queued [since](now) some moment, which it moves on
@@ -261,8 +273,6 @@ pub fn take_own(since: &mut u32) -> Option<Claim> {
     while Entry(slot(next).load(Relaxed)).runs_at(next) == Some(0) {
         next = next.wrapping_add(1);
     }
-    if next != start {
-        _ = front().compare_exchange(start, next, Release);
-    }
+    advance(start, next.wrapping_sub(start));
     claim
 }

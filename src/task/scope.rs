@@ -85,8 +85,9 @@ fn gate() -> Gate {
 #[inline(always)]
 pub(crate) fn with_tasks<'k, T>(members: Members, body: impl FnOnce(Tasks<'_, 'k>) -> T) -> T {
     let help = || {
-        let claim = (!queue::is_own_warp_filling()).then(|| super::together(queue::take_batch));
-        let Some(block) = claim.flatten().and_then(|claim| NonNull::new(claim.task)) else {
+        queue::let_own_warp_fill();
+        let claim = super::together(queue::take_batch);
+        let Some(block) = claim.and_then(|claim| NonNull::new(claim.task)) else {
             return false;
         };
         // SAFETY: every task in the queue starts with its `Run`.

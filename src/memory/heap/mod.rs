@@ -61,3 +61,9 @@ pub fn number_of(block: NonNull<u8>) -> u32 {
 pub fn numbered(number: u32) -> *mut u8 {
     pages::first_page().wrapping_add((number as usize - 1) * MIN_ALIGN)
 }
+
+/// The same address in the heap, in a form from which LLVM sees that it is in global memory.
+#[inline(always)]
+pub fn locate<T>(address: *mut T) -> *mut T {
+    pages::first_page().with_addr(address.addr()).cast()
+}

@@ -68,7 +68,8 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
         (*parent).table = table;
     }
     let table = (*parent).table;
-    (*node).accesses = allocate_bytes(
+    (*node).flags |= TaskFlags::DEPENDS;
+    (*node).details.accesses = allocate_bytes(
         (dependences.len() + 1) * size_of::<Access>(),
         (*node).flags.contains(TaskFlags::POOLED),
     )
@@ -109,7 +110,7 @@ unsafe fn append(table: *mut Table, node: *mut Node, address: usize, kind: u8) {
         }
         return;
     }
-    let access = (*node).accesses.add((*node).access_count as usize);
+    let access = (*node).details.accesses.add((*node).access_count as usize);
     let is_granted = earlier
         .as_ref()
         .is_none_or(|earlier| earlier.is_granted && earlier.kind == kind && kind != OUT);
@@ -136,10 +137,10 @@ unsafe fn append(table: *mut Table, node: *mut Node, address: usize, kind: u8) {
 /// Takes a complete task out of its queues. Returns the list of those that this makes ready.
 #[inline(always)]
 pub(super) unsafe fn retire(node: *mut Node) -> u32 {
-    if (*node).accesses.is_null() {
-        0
-    } else {
+    if (*node).flags.contains(TaskFlags::DEPENDS) {
         retire_accesses(node)
+    } else {
+        0
     }
 }
 
@@ -155,7 +156,7 @@ unsafe fn retire_accesses(node: *mut Node) -> u32 {
                 later,
                 next_address,
                 ..
-            } = *(*node).accesses.add(index);
+            } = *(*node).details.accesses.add(index);
             if let Some(earlier) = earlier.as_mut() {
                 (earlier.later, earlier.next_address) = (later, next_address);
             }
@@ -175,7 +176,10 @@ unsafe fn retire_accesses(node: *mut Node) -> u32 {
         }
         ready
     });
-    free_bytes((*node).accesses, (*node).flags.contains(TaskFlags::POOLED));
+    free_bytes(
+        (*node).details.accesses,
+        (*node).flags.contains(TaskFlags::POOLED),
+    );
     ready
 }
 

@@ -1,11 +1,11 @@
 //! `taskloop`. Its pattern is queued once, for many runs, and each run makes its own tasks from it.
 //! So the tasks are made in parallel too, and a warp claims many with one atomic.
 
-use super::node::{self, Node, Task, TaskFlags};
+use super::node::{Node, Task, TaskFlags};
 use super::run;
 use crate::sync::Ordering::Relaxed;
 use crate::task::queue::MAX_RUNS;
-use core::{mem::offset_of, ptr};
+use core::mem::offset_of;
 
 /// Finishes the copy of a pattern, and says whether it has the last iteration.
 pub type Duplicate = unsafe extern "C" fn(copy: *mut Task, pattern: *mut Task, is_last: i32);
@@ -109,7 +109,7 @@ pub unsafe fn submit_loop(
         },
         duplicate,
     );
-    ((*node).iterations, (*node).is_held) = (iterations, true);
+    (*node).details.iterations = iterations;
     if trips == 0 {
         (*pattern.cast::<LoopTask>()).first = u64::MAX;
     }
@@ -127,15 +127,15 @@ pub(super) unsafe fn execute(node: *mut Node, run: u32) {
     let mut index = run.into();
     while let Some(task) = instantiate(node, index) {
         run::call(task);
-        run::end_part(task, 0);
+        Node::retire(task);
         index += u64::from(MAX_RUNS);
     }
 }
 
-/// Task `index` of a loop, as a child of its pattern, if there are so many.
+/// Task `index` of a loop, if there are so many. Nothing counts it: its run of the pattern outlasts it.
 #[inline(never)]
 unsafe fn instantiate(pattern: *mut Node, index: u64) -> Option<*mut Node> {
-    let (source, iterations) = (Node::task(pattern), (*pattern).iterations);
+    let (source, iterations) = (Node::task(pattern), (*pattern).details.iterations);
     let LoopTask { first, last, .. } = *source.cast();
     let start = first
         .checked_add(iterations.before(index))
@@ -144,26 +144,30 @@ unsafe fn instantiate(pattern: *mut Node, index: u64) -> Option<*mut Node> {
         .saturating_add(iterations.before(index + 1) - 1)
         .min(last);
 
-    let (task_bytes, shared_bytes) = (
-        (*pattern).task_bytes as usize,
-        (*pattern).shared_bytes as usize,
-    );
-    let task = node::allocate((*pattern).flags, task_bytes, shared_bytes, (*source).entry);
-    let (node, shared) = (Node::of(task), (*task).shared);
-    ptr::copy_nonoverlapping(
-        source.cast::<u64>(),
-        task.cast(),
-        (task_bytes + shared_bytes) / 8,
-    );
+    let Node {
+        flags,
+        inner_group,
+        settings,
+        task_bytes,
+        shared_bytes,
+        ..
+    } = *pattern;
+    let bytes = task_bytes as usize + shared_bytes as usize;
+    let node = Node::allocate(flags - TaskFlags::LOOP, bytes);
+    ((*node).inner_group, (*node).settings) = (inner_group, settings);
+    let task = Node::task(node);
+    // LLVM would turn a plain loop into `memcpy`, and that into one that copies bytes.
+    for index in 0..bytes / 8 {
+        let word = source.cast::<u64>().add(index).read();
+        task.cast::<u64>().add(index).write_volatile(word);
+    }
+    (*task).shared = task.byte_add(task_bytes as usize).cast();
     (
-        (*task).shared,
         (*task.cast::<LoopTask>()).first,
         (*task.cast::<LoopTask>()).last,
-    ) = (shared, start, end);
+    ) = (start, end);
     if let Some(duplicate) = iterations.duplicate {
         duplicate(task, source, (end == last).into());
     }
-    (*node).settings = (*pattern).settings;
-    Node::adopt_into(node, pattern);
     Some(node)
 }

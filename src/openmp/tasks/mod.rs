@@ -30,7 +30,7 @@ pub use run::{
 pub(super) use group::{cancel_group, is_group_cancelled};
 
 use super::environment::{Kernel, Mode};
-use super::settings::{EXPLICIT_TASK, Settings};
+use super::settings::Settings;
 use super::{cancel, region};
 use crate::arch::markers;
 use crate::barrier::Members;
@@ -139,9 +139,7 @@ pub(super) fn init_region() {
 pub(super) fn own_settings() -> Option<NonNull<Settings>> {
     #[unsafe(export_name = "__gridrt_task_settings")]
     extern "C" fn find() -> Option<NonNull<Settings>> {
-        // SAFETY: it is the current task.
-        let settings = unsafe { &mut (*Node::current()?).settings };
-        settings.has(EXPLICIT_TASK).then(|| settings.into())
+        Node::own_settings()
     }
     are_possible().then(|| find())?
 }
@@ -168,13 +166,15 @@ extern "C" fn polling_barrier() -> bool {
         return true;
     };
     if cancel::is_enabled() {
-        return gates().0.pass(
-            members,
-            cancel::is_region_cancelled,
-            || !defers || task::unfinished().load(Acquire) == 0,
-            cancel::end_worksharing,
-            || defers && run::help_team(),
-        );
+        return task::expected_during(defers, || {
+            gates().0.pass(
+                members,
+                cancel::is_region_cancelled,
+                || !defers || task::unfinished().load(Acquire) == 0,
+                cancel::end_worksharing,
+                || defers && run::help_team(),
+            )
+        });
     }
     if defers {
         task::join(members, gates().0, run::help_team);

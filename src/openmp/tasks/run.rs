@@ -6,7 +6,7 @@ use super::dependences::{self, Dependence};
 use super::node::{self, Node, Task, TaskFlags};
 use super::{current, group, helpers, loops};
 use crate::openmp::cancel;
-use crate::sync::Ordering::*;
+use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::task::{self, queue};
 use core::ptr::NonNull;
 
@@ -14,18 +14,34 @@ use core::ptr::NonNull;
 const MAX_CHILDREN: u32 = 1024;
 
 /// Queues or runs a new task, or notes that a running one has another part.
-#[inline(never)]
+///
+/// This and [`node::allocate`] are inlined, since one thread may have to feed the whole team.
+#[inline(always)]
 pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
-    super::announce();
     let node = Node::of(task);
     if (*node).has_started {
         (*node).resumes = true;
         return;
     }
-    let parent = Node::adopt(node);
+    let (mut flags, code) = ((*node).flags, (*task).entry as usize);
     if Node::points_into_stack(node) {
-        (*node).flags |= TaskFlags::PINNED;
+        flags |= TaskFlags::PINNED;
+        (*node).flags = flags;
     }
+    Node::adopt(node);
+    let is_queued = dependences.is_empty()
+        && !flags.contains(TaskFlags::PINNED)
+        && queue::push(NonNull::new_unchecked(node.cast()), code, 1);
+    if !is_queued {
+        start(node, dependences);
+    }
+}
+
+/// Queues or runs a new child of the current task, once its dependences allow.
+#[inline(never)]
+unsafe fn start(node: *mut Node, dependences: &[Dependence]) {
+    super::announce();
+    let parent = (*node).parent;
     if dependences.is_empty() || dependences::register(node, dependences) {
         if !offer(node, 1) {
             execute(node, 0);
@@ -68,8 +84,7 @@ pub(super) unsafe fn execute(mut node: *mut Node, run: u32) {
 #[inline(always)]
 pub(super) unsafe fn call(node: *mut Node) {
     enter(node);
-    (*node).resumes = !cancel::discards_tasks();
-    leave(node);
+    leave(node, !cancel::discards_tasks());
 }
 
 /// Makes a task this thread's current one.
@@ -94,14 +109,19 @@ unsafe fn run_part(task: *mut Task) {
     }
 }
 
+#[inline(always)]
+unsafe fn take_resumption(node: *mut Node) -> bool {
+    (*node).resumes && core::mem::take(&mut (*node).resumes)
+}
+
 /// Runs the parts of the current task that are left, and goes back to the task that it interrupted.
 #[inline(always)]
-unsafe fn leave(node: *mut Node) {
-    let task = Node::task(node);
-    while core::mem::take(&mut (*node).resumes) {
-        run_part(task);
+unsafe fn leave(node: *mut Node, mut has_part: bool) {
+    while has_part {
+        run_part(Node::task(node));
+        has_part = take_resumption(node);
     }
-    if (*node).pinned_children != 0 {
+    if (*node).is_held && (*node).pinned_children != 0 {
         wait_for_pinned(node);
     }
     destroy_privates(node);
@@ -111,9 +131,8 @@ unsafe fn leave(node: *mut Node) {
 #[inline(always)]
 unsafe fn destroy_privates(node: *mut Node) {
     let task = Node::task(node);
-    if let Some(destructor) = (*task)
-        .destructor
-        .filter(|_| (*node).flags.contains(TaskFlags::HAS_DESTRUCTOR))
+    if (*node).flags.contains(TaskFlags::HAS_DESTRUCTOR)
+        && let Some(destructor) = (*task).destructor
     {
         destructor(0, task);
     }
@@ -150,9 +169,9 @@ pub(super) unsafe fn end_part(node: *mut Node, mut overflow: u32) -> u32 {
         }
     }
     // The count goes last: once it is 0, the group and the pool may go.
-    Node::release(node);
+    Node::retire(node);
     Node::release(parent);
-    Node::count_of(group).fetch_sub(1, Release);
+    Node::count(group, -1, Release);
     crate::arch::keep_before_barrier();
     overflow
 }
@@ -206,14 +225,19 @@ fn help(is_at_barrier: bool) -> bool {
 
 /// Runs descendants of the current task until `is_done`.
 #[inline(always)]
-pub(super) fn wait_until(is_done: impl FnMut() -> bool) {
-    task::help_until(is_done, || help(false));
+pub(super) fn wait_until(mut is_done: impl FnMut() -> bool) {
+    if !is_done() {
+        task::expected_during(helpers().is_some(), || {
+            task::help_until(is_done, || help(false))
+        });
+    }
 }
 
 /// Runs some task for a thread that waits at a barrier, if there is one.
 #[inline(always)]
 pub(super) fn help_team() -> bool {
-    !queue::is_own_warp_filling() && help(true)
+    queue::let_own_warp_fill();
+    help(true)
 }
 
 #[inline(never)]
@@ -223,9 +247,13 @@ unsafe fn wait_for_pinned(node: *mut Node) {
 
 #[inline(always)]
 pub fn wait_for_children() {
+    #[inline(never)]
+    fn wait(holds: &Atomic<u32, Team>) {
+        wait_until(|| holds.load(Acquire) == 1);
+    }
     if let Some(node) = Node::current() {
         // SAFETY: it is the current task.
-        wait_until(|| unsafe { (*node).holds.load(Acquire) == 1 });
+        wait(unsafe { &(*node).holds });
     }
 }
 
@@ -277,7 +305,7 @@ pub unsafe fn begin_undeferred(task: *mut Task) {
 #[inline(never)]
 pub unsafe fn end_undeferred(task: *mut Task) {
     super::announce();
-    leave(Node::of(task));
+    leave(Node::of(task), take_resumption(Node::of(task)));
     // It has no dependences of its own, so it frees no task.
     end_part(Node::of(task), 0);
 }
