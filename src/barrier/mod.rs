@@ -134,8 +134,7 @@ impl Members {
     pub fn vote(self, vote: Vote, predicate: bool) -> u32 {
         let who = match self.extent {
             Extent::Team | Extent::AlignedTeam => Some(Attendance::Team),
-            Extent::First => self
-                .are_whole_warps()
+            Extent::First => (self.size > warp_size() && self.are_whole_warps())
                 .then_some(Attendance::Warps(self.size)),
         };
         // SAFETY: all members make this call.
