@@ -40,6 +40,9 @@ pub mod entry;
 #[cfg(feature = "openmp")]
 mod openmp;
 
+#[cfg(all(gpu, feature = "gcc"))]
+mod gcc;
+
 #[cfg(all(feature = "c", any(gpu, feature = "openmp")))]
 mod abi;
 

@@ -14,6 +14,8 @@ macro_rules! export {
 }
 
 mod c;
+#[cfg(all(gpu, feature = "gcc"))]
+mod gomp;
 #[cfg(feature = "openmp")]
 mod kmpc;
 #[cfg(feature = "openmp")]
