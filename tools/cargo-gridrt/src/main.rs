@@ -1,6 +1,7 @@
 //! `cargo gridrt`, which is also the linker and the runner that it gives to cargo.
 
 mod files;
+mod gcc;
 mod images;
 mod kernels;
 mod linker;
@@ -32,6 +33,9 @@ enum Cli {
     /// Use gridrt as clang's OpenMP device runtime
     #[command(subcommand)]
     Openmp(openmp::Command),
+    /// Use gridrt's barriers in GCC's offloaded kernels
+    #[command(subcommand)]
+    Gcc(gcc::Command),
     #[command(hide = true, disable_help_flag = true)]
     Runner {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
@@ -82,6 +86,7 @@ fn run() -> Result<ExitCode> {
         } => return kernels::runner(words[0].as_ref(), &words[1..]),
         Cli::Build(build) => build.run()?,
         Cli::Clippy(clippy) => clippy.run()?,
+        Cli::Gcc(command) => command.run()?,
         Cli::Pack(pack) => pack.run()?,
         Cli::Worker { image } => gridrt_launch::serve(&image)?,
     }

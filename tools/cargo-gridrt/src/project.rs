@@ -2,7 +2,7 @@
 
 use crate::{files, process};
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{Message, MetadataCommand, Package, TargetKind};
+use cargo_metadata::{CrateType, Message, MetadataCommand, Package, TargetKind};
 use gridrt_gpu::Vendor;
 use std::{
     env,
@@ -243,6 +243,17 @@ impl Project {
             Ok(Artifact { target, path })
         };
         targets.iter().map(find).collect()
+    }
+
+    /// Builds the package's library with `feature`, and gives the path of its portable bitcode.
+    pub fn library(&self, vendor: Vendor, feature: &str) -> Result<PathBuf> {
+        let mut command = self.gpu_cargo("rustc", vendor)?;
+        command.args(["--quiet", "--lib", "--crate-type=cdylib"]);
+        let outputs = self.outputs(command.args(["--features", feature]))?;
+        let portable = (outputs.iter())
+            .filter(|built| built.target.crate_types.contains(&CrateType::CDyLib))
+            .find_map(|built| built.filenames.first());
+        Ok(portable.context("cargo built no library")?.into())
     }
 
     /// Runs a cargo command, and gives what it built of this package.

@@ -3,6 +3,7 @@
 //! [`link`] makes one module that holds for all GPUs of a vendor. [`specialise`] compiles it for
 //! one GPU, and [`library`] turns it into what clang and flang link.
 
+mod gcc;
 mod inputs;
 mod kernels;
 mod library;
@@ -10,6 +11,7 @@ mod markers;
 mod native;
 mod symbols;
 
+pub use gcc::{GCC_OBJECT_MARK, gcc_object};
 pub use library::{Library, library};
 pub use native::{optimised_ir, specialise};
 

@@ -3,6 +3,7 @@
 mod device_tests;
 mod driver;
 mod errors;
+mod gcc;
 mod openmp;
 mod pack;
 mod programs;
