@@ -2,8 +2,7 @@
 
 use super::{config, stack};
 use crate::{files, project::Project};
-use anyhow::{Context, Result};
-use cargo_metadata::CrateType;
+use anyhow::Result;
 use gridrt_gpu::Vendor;
 use std::path::{Path, PathBuf};
 
@@ -29,19 +28,7 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
 
 /// The paths of an up-to-date bitcode library, archive and switch for cancellation.
 fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 3]> {
-    let mut command = project.gpu_cargo("rustc", vendor)?;
-    command.args([
-        "--quiet",
-        "--lib",
-        "--crate-type=cdylib",
-        "--features=openmp",
-    ]);
-    let outputs = project.outputs(&mut command)?;
-    let portable = (outputs.iter())
-        .filter(|built| built.target.crate_types.contains(&CrateType::CDyLib))
-        .find_map(|built| built.filenames.first())
-        .context("cargo built no library")?
-        .as_std_path();
+    let portable = &project.library(vendor, "openmp")?;
     let [bitcode, archive, cancellation] =
         ["openmp.bc", "openmp.a", "cancellation.bc"].map(|end| portable.with_extension(end));
     files::derive(&archive, portable, || {
