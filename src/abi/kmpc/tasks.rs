@@ -1,7 +1,4 @@
 //! Tasks.
-//!
-//! LLVM judges the functions that it knows by name, and of these it takes only `omp_task` to run
-//! code. The link renames the others that do, so that it reads their bodies.
 
 use crate::abi::Location;
 use crate::openmp::allocator::{self, Allocator};
@@ -31,6 +28,7 @@ fn split(kind: i32, value: u64, is_strict: bool) -> Split {
 
 export! { "__kmpc_";
     fn omp_task_alloc(_: Location, _: i32, flags: TaskFlags, task_bytes: usize, shared_bytes: usize, entry: Entry) -> *mut Task {
+        tasks::announce();
         tasks::allocate(flags, task_bytes, shared_bytes, entry)
     }
 

@@ -86,7 +86,6 @@ pub unsafe fn submit_loop(
     split: Split,
     duplicate: Option<Duplicate>,
 ) {
-    super::announce();
     let node = Node::of(pattern);
     let LoopTask { first, last, .. } = *pattern.cast();
     // clang does not skip a loop with no iterations, but gives it a negative end.

@@ -39,7 +39,7 @@ use crate::task::{self, Gate, pool};
 use core::ptr::NonNull;
 
 /// Whether the image makes tasks. See `gridrt_uses_` in the link step.
-#[unsafe(export_name = "gridrt_uses___kmpc_omp_task_alloc")]
+#[unsafe(export_name = "gridrt_uses__task_alloc")]
 static USES_TASKS: u32 = 0;
 /// Whether it has flang's loops, in whose bodies LLVM does not look for tasks.
 #[unsafe(export_name = "gridrt_uses__static_loop_")]
@@ -66,9 +66,13 @@ fn are_possible() -> bool {
     is_set(&USES_TASKS) && kernel_has_tasks().get()
 }
 
-/// Tells LLVM that the kernel runs tasks, which it takes for nested regions.
-#[inline(always)]
-fn announce() {
+/// Tells the link that the kernel makes tasks. It comes before all that depends on the answer, which
+/// LLVM would otherwise take for dead code.
+///
+/// LLVM takes the marker for a nested region. It looks into `__kmpc_omp_task_alloc` only because the
+/// link renames that. Without LTO, the call brings in the member of the archive that sets the flag.
+#[unsafe(export_name = "__gridrt_announce_task_alloc")]
+pub extern "C" fn announce() {
     // SAFETY: the link step makes this an instruction that does nothing.
     unsafe { markers::opaque_regions() }
 }

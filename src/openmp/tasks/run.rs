@@ -40,7 +40,6 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
 /// Queues or runs a new child of the current task, once its dependences allow.
 #[inline(never)]
 unsafe fn start(node: *mut Node, dependences: &[Dependence]) {
-    super::announce();
     let parent = (*node).parent;
     if dependences.is_empty() || dependences::register(node, dependences) {
         if !offer(node, 1) {
@@ -304,7 +303,6 @@ pub unsafe fn begin_undeferred(task: *mut Task) {
 
 #[inline(never)]
 pub unsafe fn end_undeferred(task: *mut Task) {
-    super::announce();
     leave(Node::of(task), take_resumption(Node::of(task)));
     // It has no dependences of its own, so it frees no task.
     end_part(Node::of(task), 0);

@@ -8,7 +8,6 @@ use gridrt_llvm::{Context, Module, Target, Value};
 const USES_PREFIX: &str = "gridrt_uses_";
 /// Starts the names of functions that stay out of line, and that only the archive defines.
 const OUT_OF_LINE: &str = "__gridrt_";
-const MAKES_TASK: &str = "__kmpc_omp_task_alloc";
 const CANCELLATION: &str = "gridrt_enable_cancellation";
 
 /// The runtime for one vendor.
@@ -45,9 +44,9 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         };
         variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
-    // rustc drops `inline(never)` from exports. The simulator replaces AMD's `vprintf` by name.
+    // rustc drops `inline(never)` from exports.
     for function in module.functions() {
-        if function.name() == "vprintf" || is_out_of_line(function) {
+        if is_out_of_line(function) {
             function.add_flag("noinline");
         }
     }
@@ -128,8 +127,10 @@ fn watched(runtime: &Module<'_>) -> Vec<String> {
     globals.filter_map(watched_by).collect()
 }
 
+/// AMD's `vprintf` is large, and the simulator replaces it by name.
 fn is_out_of_line(function: Value<'_>) -> bool {
-    function.name().starts_with(OUT_OF_LINE)
+    let name = function.name();
+    !function.is_declaration() && (name.starts_with(OUT_OF_LINE) || name == "vprintf")
 }
 
 /// The bitcode that defines the functions of one watched text, or else all that are not watched.
@@ -138,9 +139,12 @@ fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
     for function in (member.functions().into_iter()).filter(|f| !f.is_declaration()) {
         let name = function.name();
         let home = watched.iter().find(|text| name.contains(*text));
+        if home.map(String::as_str) == own {
+            continue;
+        }
         if own.is_some() && is_out_of_line(function) {
             declare_only(&member, function);
-        } else if home.map(String::as_str) != own {
+        } else {
             symbols::make_internal(function);
         }
     }
@@ -165,7 +169,7 @@ fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
 /// work to the archive's out-of-line functions, which do know.
 fn defer_to_link(module: &Module<'_>) {
     for function in module.functions() {
-        if is_out_of_line(function) || function.name() == MAKES_TASK {
+        if is_out_of_line(function) {
             declare_only(module, function);
         }
     }
