@@ -7,7 +7,7 @@
 //! type-checks and cannot run.
 
 #![no_std]
-#![cfg_attr(gpu, feature(link_llvm_intrinsics), allow(internal_features))]
+#![cfg_attr(gpu, feature(link_llvm_intrinsics, linkage), allow(internal_features))]
 #![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
 #![cfg_attr(all(gpu, feature = "openmp"), feature(c_variadic))]
 #![recursion_limit = "1024"]

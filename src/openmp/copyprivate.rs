@@ -60,8 +60,9 @@ fn frames_before(here: usize) -> Range<usize> {
 /// A block with a list like `list`, and then an image of the callers' frames. Addresses in those
 /// frames are moved to the image, in the list and in objects that point into themselves.
 ///
-/// Its name keeps it out of line, so that its own frame comes after theirs.
+/// It stays out of line, so that its own frame comes after theirs.
 #[unsafe(export_name = "__gridrt_stage_variables")]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe extern "C" fn stage(list: List, count: usize) -> List {
     // SAFETY: the compiler's list has so many elements.
     let variables = unsafe { slice::from_raw_parts(list, count) };

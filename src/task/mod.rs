@@ -4,6 +4,8 @@
 //! whether any task is unfinished, and drains only if one is. Nobody is ever woken: waiters poll.
 //!
 //! This layer does not know what a task is. It hands blocks of memory from thread to thread.
+//!
+//! Weak linkage, here and in the layers below, stands for `inline(never)`, which rustc ignores on AMD.
 
 mod gate;
 mod muster;

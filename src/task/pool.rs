@@ -40,7 +40,7 @@ pub(super) unsafe fn prepare() {
 }
 
 #[cold]
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 fn take_slab() {
     // One thread fetches it. The others use the heap meanwhile.
     const FETCHING: u32 = 1 << 31;
@@ -86,14 +86,14 @@ pub unsafe fn allocate(size: usize) -> Option<NonNull<u8>> {
 }
 
 /// The heap's own routines, out of line to keep tasks' stack frames small.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub fn from_heap(size: usize) -> Option<NonNull<u8>> {
     heap::allocate(size, heap::MIN_ALIGN)
 }
 
 /// # Safety
 /// As for [`heap::free`].
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn to_heap(block: NonNull<u8>) {
     // SAFETY: the caller vouches for the block.
     unsafe { heap::free(block) }

@@ -27,11 +27,13 @@ pub type RecordFn = unsafe extern "C" fn(records: *mut c_void, index: u32, Items
 const UNROLLED_BYTES: usize = 64;
 
 type LaunchPointer = *const Launch;
+type SpareArea = Option<spare::Area>;
 
 team_state! {
     /// Only valid in a kernel with a reduction across teams.
     launch: LaunchPointer;
     had_region: bool;
+    spare_area: SpareArea;
     /// The size of a record of the reduction across teams, or 0 if there is none.
     pub(super) record_size: u32;
 }
@@ -215,14 +217,16 @@ impl TeamList {
             if had_region().get() && !super::composite::had_serial_body() {
                 team::fold(members, members.size(), &mut self, |_| {});
             }
-            // Only those who need the records ask, since the answer shares a line with the counter.
+            // Only one thread asks, since the answer shares a line with the counter.
             if members.rank() == 0 {
-                self.use_spare_area(&mut ledger, launch);
+                let is_wanted = spare::is_wanted(record_size().get() as usize, self.record_count);
+                spare_area().set(is_wanted.then(|| spare::Area::of(launch)).flatten());
+                self.use_spare_area(&mut ledger);
             }
             let is_last = ledger.file_for_team(members, &self);
             let has_result = is_last && members.rank() == 0;
             if is_last {
-                let area = self.use_spare_area(&mut ledger, launch);
+                let area = self.use_spare_area(&mut ledger);
                 ledger.fold_with_team(members, &mut self);
                 if let Some(area) = area.filter(|_| has_result) {
                     area.give_back();
@@ -236,9 +240,8 @@ impl TeamList {
     }
 
     #[inline(always)]
-    fn use_spare_area(&mut self, ledger: &mut Ledger<'_>, launch: &Launch) -> Option<spare::Area> {
-        let is_wanted = spare::is_wanted(record_size().get() as usize, self.record_count);
-        let area = is_wanted.then(|| spare::Area::of(launch))??;
+    fn use_spare_area(&mut self, ledger: &mut Ledger<'_>) -> Option<spare::Area> {
+        let area = spare_area().get()?;
         (self.records, ledger.records) = (area.records(), ledger.teams);
         Some(area)
     }

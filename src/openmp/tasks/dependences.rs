@@ -56,7 +56,7 @@ unsafe fn link_to(table: *mut Table, address: usize) -> *mut *mut Access {
 }
 
 /// Queues the accesses of a new child of the current task. Returns whether it is ready.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bool {
     let parent = (*node).parent;
     if (*parent).table.is_null() {
@@ -144,7 +144,7 @@ pub(super) unsafe fn retire(node: *mut Node) -> u32 {
     }
 }
 
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe fn retire_accesses(node: *mut Node) -> u32 {
     let table = (*(*node).parent).table;
     let ready = (*table).lock.with(|| {

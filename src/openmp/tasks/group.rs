@@ -71,7 +71,7 @@ unsafe fn enclosing() -> impl Iterator<Item = &'static Group> {
     )
 }
 
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub fn begin_group() {
     if !super::are_possible() {
         return;
@@ -82,7 +82,7 @@ pub fn begin_group() {
 }
 
 /// Runs descendants of the current task until all tasks of `group` are complete.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub(super) unsafe fn wait_for(group: *mut Group) {
     run::wait_until(|| (*group).unfinished.load(Acquire) == 0);
 }
@@ -97,7 +97,7 @@ pub unsafe fn end_group() {
     }
 }
 
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe fn close(node: *mut Node) {
     let group = &*(*node).inner_group;
     for copies in group.reductions() {
@@ -148,7 +148,7 @@ impl Copies {
 }
 
 /// Gives the group that the current task has just begun its reductions, and returns a handle.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn add_reductions(items: &[Reduction]) -> *mut core::ffi::c_void {
     let Some(group) = Node::current().map(|node| (*node).inner_group) else {
         return ptr::null_mut();
@@ -170,7 +170,7 @@ pub unsafe fn add_reductions(items: &[Reduction]) -> *mut core::ffi::c_void {
 }
 
 /// This thread's copy of a reduction item, which is named by its own address or by any copy's.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn private_copy(item: *mut u8) -> *mut u8 {
     for group in enclosing() {
         let names = |copies: &&Copies| {

@@ -79,7 +79,7 @@ impl Iterations {
 }
 
 /// Queues or runs the tasks of a loop.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn submit_loop(
     pattern: *mut Task,
     is_deferred: bool,
@@ -121,7 +121,7 @@ pub unsafe fn submit_loop(
 }
 
 /// Makes and runs every `MAX_RUNS`th task of a loop, starting from `run`.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub(super) unsafe fn execute(node: *mut Node, run: u32) {
     let mut index = run.into();
     while let Some(task) = instantiate(node, index) {
@@ -132,7 +132,7 @@ pub(super) unsafe fn execute(node: *mut Node, run: u32) {
 }
 
 /// Task `index` of a loop, if there are so many. Nothing counts it: its run of the pattern outlasts it.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe fn instantiate(pattern: *mut Node, index: u64) -> Option<*mut Node> {
     let (source, iterations) = (Node::task(pattern), (*pattern).details.iterations);
     let LoopTask { first, last, .. } = *source.cast();

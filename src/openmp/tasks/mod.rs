@@ -72,6 +72,7 @@ fn are_possible() -> bool {
 /// LLVM takes the marker for a nested region. It looks into `__kmpc_omp_task_alloc` only because the
 /// link renames that. Without LTO, the call brings in the member of the archive that sets the flag.
 #[unsafe(export_name = "__gridrt_announce_task_alloc")]
+#[cfg_attr(gpu, linkage = "weak")]
 pub extern "C" fn announce() {
     // SAFETY: the link step makes this an instruction that does nothing.
     unsafe { markers::opaque_regions() }
@@ -102,6 +103,7 @@ pub(super) unsafe fn init_thread(kernel: &Kernel, is_leader: bool) -> bool {
 }
 
 #[unsafe(export_name = "__gridrt_prepare_tasks")]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe extern "C" fn prepare(helpers: u32, is_leader: bool) -> bool {
     if !is_set(&USES_TASKS) {
         return false;
@@ -142,6 +144,7 @@ pub(super) fn init_region() {
 #[inline(always)]
 pub(super) fn own_settings() -> Option<NonNull<Settings>> {
     #[unsafe(export_name = "__gridrt_task_settings")]
+    #[cfg_attr(gpu, linkage = "weak")]
     extern "C" fn find() -> Option<NonNull<Settings>> {
         Node::own_settings()
     }
@@ -161,6 +164,7 @@ pub fn barrier() -> bool {
 }
 
 #[unsafe(export_name = "__gridrt_barrier")]
+#[cfg_attr(gpu, linkage = "weak")]
 extern "C" fn polling_barrier() -> bool {
     let defers = are_possible() && helpers().is_some();
     if !defers {
@@ -192,6 +196,7 @@ extern "C" fn polling_barrier() -> bool {
 #[inline(always)]
 pub(super) fn begin_implicit_task() -> u32 {
     #[unsafe(export_name = "__gridrt_begin_implicit_task")]
+    #[cfg_attr(gpu, linkage = "weak")]
     extern "C" fn begin() -> u32 {
         let outer = Node::current().map_or(0, |_| current().mine().get());
         if outer != 0 {
@@ -206,6 +211,7 @@ pub(super) fn begin_implicit_task() -> u32 {
 #[inline(always)]
 pub fn end_implicit_task(outer: u32) {
     #[unsafe(export_name = "__gridrt_end_implicit_task")]
+    #[cfg_attr(gpu, linkage = "weak")]
     extern "C" fn end(outer: u32) {
         if !is_set(&USES_TASKS) {
             return;

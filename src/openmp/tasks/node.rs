@@ -106,6 +106,7 @@ const_assert_eq!(size_of::<Node>(), 128);
 ///
 /// The host looks for this name, to give programs with tasks a larger stack.
 #[unsafe(export_name = "__gridrt_allocate_task")]
+#[cfg_attr(gpu, linkage = "weak")]
 pub(super) extern "C" fn allocate_bytes(size: usize, is_pooled: bool) -> *mut u8 {
     // SAFETY: a region that defers has a pool, and waits for its tasks.
     let block = if is_pooled {
@@ -290,7 +291,7 @@ impl Node {
 }
 
 #[cold]
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 fn new_implicit_task() -> u32 {
     // A region that does not defer has no count of the team's, so each thread keeps its own.
     let (group, since) = if helpers().is_some() {

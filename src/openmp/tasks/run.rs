@@ -38,7 +38,7 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
 }
 
 /// Queues or runs a new child of the current task, once its dependences allow.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe fn start(node: *mut Node, dependences: &[Dependence]) {
     let parent = (*node).parent;
     if dependences.is_empty() || dependences::register(node, dependences) {
@@ -139,7 +139,7 @@ unsafe fn destroy_privates(node: *mut Node) {
 
 /// Ends a run or the event of a task, and with the last of them the task. Tasks that this frees
 /// and that find no room are put before `overflow`, a list that is returned.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub(super) unsafe fn end_part(node: *mut Node, mut overflow: u32) -> u32 {
     let has_parts = (*node)
         .flags
@@ -197,7 +197,7 @@ unsafe fn take_pinned(parent: *mut Node) -> Option<queue::Claim> {
 
 /// Runs a task if there is one: any for a thread at a barrier, and otherwise a descendant of the
 /// current one. All waits call this one function, so that their lanes can run tasks together.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 fn help(is_at_barrier: bool) -> bool {
     let (node, defers) = (Node::current(), helpers().is_some());
     // SAFETY: the current task is this thread's, and claims are of nodes.
@@ -239,14 +239,14 @@ pub(super) fn help_team() -> bool {
     help(true)
 }
 
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 unsafe fn wait_for_pinned(node: *mut Node) {
     wait_until(|| (*node).pinned_children == 0);
 }
 
 #[inline(always)]
 pub fn wait_for_children() {
-    #[inline(never)]
+    #[cfg_attr(gpu, linkage = "weak")]
     fn wait(holds: &Atomic<u32, Team>) {
         wait_until(|| holds.load(Acquire) == 1);
     }
@@ -274,7 +274,7 @@ pub fn yield_to_child() {
 }
 
 /// Makes an empty task with these dependences, and unless `no_wait`, waits for it.
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn wait_for_dependences(dependences: &[Dependence], no_wait: bool) {
     unsafe extern "C" fn nothing(_: u32, _: *mut Task) -> i32 {
         0
@@ -301,7 +301,7 @@ pub unsafe fn begin_undeferred(task: *mut Task) {
     enter(Node::of(task));
 }
 
-#[inline(never)]
+#[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn end_undeferred(task: *mut Task) {
     leave(Node::of(task), take_resumption(Node::of(task)));
     // It has no dependences of its own, so it frees no task.

@@ -25,6 +25,7 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
     let context = Context::default();
     let target = Target::portable(vendor)?;
     let mut module = inputs::read(&context, inputs)?;
+    symbols::keep_out_of_line(&module);
     symbols::hide_rust_symbols(&module);
     module.run_passes("globaldce", None)?;
     symbols::make_portable(&module);

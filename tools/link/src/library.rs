@@ -44,9 +44,9 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         };
         variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
-    // rustc drops `inline(never)` from exports.
+    // rustc drops its `inline(never)`.
     for function in module.functions() {
-        if is_out_of_line(function) {
+        if function.name() == "vprintf" {
             function.add_flag("noinline");
         }
     }

@@ -24,6 +24,16 @@ pub fn make_internal(symbol: Value<'_>) {
     symbol.set_linkage(LLVMInternalLinkage, LLVMDefaultVisibility);
 }
 
+/// rustc ignores `inline(never)` on AMD, and on exports. So gridrt marks such functions as weak.
+pub fn keep_out_of_line(module: &Module<'_>) {
+    for function in module.functions() {
+        if function.linkage() == LLVMWeakAnyLinkage && function.name().contains("gridrt") {
+            function.set_linkage(LLVMExternalLinkage, LLVMDefaultVisibility);
+            function.add_flag("noinline");
+        }
+    }
+}
+
 /// Leaves only `no_mangle` and `export_name` symbols exported.
 pub fn hide_rust_symbols(module: &Module<'_>) {
     for symbol in module.functions().into_iter().chain(module.globals()) {

@@ -29,6 +29,8 @@ const DEVICE_LINK: &str = "\
 # For the first of those passes.
 -Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/link-steps/names.yaml
 -Xoffload-linker-nvptx64-nvidia-cuda --cuda-path=<CFGDIR>/link-steps
+# The AMD back end can lose a thread id that this optimisation has merged from two branches.
+-Xoffload-linker-amdgcn-amd-amdhsa --plugin-opt=-enable-pre=false
 ";
 
 /// Writes the files to `folder`, and gives their paths.
