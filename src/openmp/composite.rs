@@ -17,8 +17,16 @@ use crate::arch;
 team_state! {
     /// The number of iterations of the whole loop, or 0 if chunks are not being merged.
     loop_end: u64;
-    /// Whether a region has taken all chunks. Without merging, whether the loop's body is serial code.
-    is_done: bool;
+    progress: Progress;
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Progress {
+    ChunksAreLeft,
+    /// A region has taken all chunks.
+    Done,
+    /// The loop has turned out to be a `teams loop` with serial code in its body.
+    BodyIsSerial,
 }
 
 /// Only a reduction makes regions costly enough for the state that this takes.
@@ -35,13 +43,13 @@ fn merged_last() -> Option<u64> {
 /// Whether all threads have run the serial body of a `teams loop`.
 #[inline(always)]
 pub(super) fn had_serial_body() -> bool {
-    loop_end().get() == 0 && is_done().get()
+    progress().get() == Progress::BodyIsSerial
 }
 
 #[inline(always)]
 pub(super) fn init_team() {
     loop_end().set(0);
-    is_done().set(false);
+    progress().set(Progress::ChunksAreLeft);
 }
 
 /// Starts a `distribute` loop that ends at `last`, and hands out chunks of `chunk` iterations.
@@ -77,7 +85,7 @@ pub(super) unsafe fn extend(body: Outlined, has_whole_team: bool) -> bool {
         unsafe { arch::aligned_barrier() };
         if thread() == 0 {
             loop_end().set(0);
-            is_done().set(true);
+            progress().set(Progress::BodyIsSerial);
         }
         return true;
     }
@@ -86,7 +94,7 @@ pub(super) unsafe fn extend(body: Outlined, has_whole_team: bool) -> bool {
         // SAFETY: the index is below the count.
         unsafe { body.arguments.add(1).write(last) };
     }
-    !is_done().get()
+    progress().get() != Progress::Done
 }
 
 #[inline(always)]
@@ -99,7 +107,7 @@ fn is_extended() -> bool {
 pub(super) fn take_all<T: Index>() -> Option<T> {
     is_extended().then(|| {
         if thread() == 0 {
-            is_done().set(true);
+            progress().set(Progress::Done);
         }
         <T as From<u32>>::from(region::team_count()) * region::launched_threads().into()
     })

@@ -97,36 +97,24 @@ impl Ledger<'_> {
     /// one. Returns how many of the threads do.
     #[inline(always)]
     unsafe fn read_share<P: Recorded>(self, partial: &mut P, rank: u32, threads: u32) -> u32 {
-        /// What one load brings into the cache.
-        const SECTOR_BYTES: usize = 32;
         let used = self.teams.min(self.records);
-        // To keep the order, each thread takes one run of records. Otherwise the runs are sectors,
-        // and go round the threads. The first pass over those overlaps all the slow loads, and the
-        // later ones hit the cache.
+        // To keep the order, each thread takes one run of records. Otherwise they go round the threads.
         let run = if P::COMMUTES {
-            (SECTOR_BYTES / partial.size().max(1)) as u32
+            1
         } else {
-            used.div_ceil(threads.max(1))
-        }
-        .max(1);
+            used.div_ceil(threads.max(1)).max(1)
+        };
         let first = rank * run;
-        // SAFETY: the caller has seen all records, and these are in range.
-        unsafe {
-            if first < used && P::COMMUTES {
-                // Starting from the last pass's record leaves the first pass whole batches.
-                let (own, step) = ((first + run).min(used) - 1, threads * run);
-                partial.load(own);
-                for start in first..own + 1 {
-                    absorb_all(
-                        partial,
-                        if start == own { own + step } else { start },
-                        step,
-                        used,
-                    );
-                }
-            } else if first < used {
+        if first < used {
+            let (step, end) = if P::COMMUTES {
+                (threads, used)
+            } else {
+                (1, used.min(first + run))
+            };
+            // SAFETY: the caller has seen all records, and these are in range.
+            unsafe {
                 partial.load(first);
-                absorb_all(partial, first + 1, 1, used.min(first + run));
+                absorb_all(partial, first + step, step, end);
             }
         }
         used.div_ceil(run).min(threads)
@@ -138,10 +126,10 @@ impl Ledger<'_> {
 unsafe fn absorb_all(partial: &mut impl Recorded, next: u32, step: u32, end: u32) {
     // SAFETY: the caller has seen these records.
     unsafe {
-        // About 64 bytes of loads are in flight.
+        // About 32 bytes of loads are in flight.
         match partial.size() {
-            ..=8 => absorb_in_batches::<8>(partial, next, step, end),
-            9..=32 => absorb_in_batches::<3>(partial, next, step, end),
+            ..=8 => absorb_in_batches::<4>(partial, next, step, end),
+            9..=16 => absorb_in_batches::<2>(partial, next, step, end),
             _ => absorb_in_batches::<1>(partial, next, step, end),
         }
     }
@@ -165,7 +153,7 @@ unsafe fn absorb_in_batches<const BATCH: u32>(
                 }
                 fits
             };
-            _ = absorb(BATCH) || BATCH > 3 && absorb(3) || BATCH > 1 && absorb(1);
+            _ = absorb(BATCH) || BATCH > 1 && absorb(1);
             // Stops the compilers from unrolling further, which would double the kernel's registers.
             Group::here().sync();
         }

@@ -44,6 +44,12 @@ static void new_and_delete(int me) {
   delete shapes[next];
   delete[] arrays[next];
   delete[] numbers;
+  struct alignas(1024) Aligned {
+    char byte;
+  };
+  Aligned *aligned = new Aligned[3];
+  CHECK_EQ((unsigned long)aligned % alignof(Aligned), 0);
+  delete[] aligned;
 }
 
 static void private_copies(int me) {

@@ -75,20 +75,28 @@ static void teams_loop(int teams) {
 
 // With `target` on its own, clang has every thread run the serial code of the loop's body.
 // It also skips all but the first iteration of each chunk, so there is only one.
-static void separate_teams_loop(int teams, int rows) {
+static void separate_teams_loop(int teams) {
   long count = 0;
   int cells[8] = {0};
 #pragma omp target map(tofrom : count, cells)
 #pragma omp teams loop num_teams(teams) thread_limit(THREADS) reduction(+ : count)
-  for (int row = 0; row < rows; row++) {
+  for (int row = 0; row < 1; row++) {
 #pragma omp parallel for
     for (int i = 0; i < 8; i++)
       cells[row * 8 + i] = row + 1;
     count += 1;
   }
-  EXPECT_EQ(count, rows, "separate teams loop, %d teams", teams);
-  for (int i = 0; i < rows * 8; i++)
-    EXPECT_EQ(cells[i], i / 8 + 1, "cell %d of a separate teams loop", i);
+  EXPECT_EQ(count, 1, "separate teams loop, %d teams", teams);
+  for (int i = 0; i < LENGTH(cells); i++)
+    EXPECT_EQ(cells[i], 1, "cell %d of a separate teams loop", i);
+}
+
+// The teams file in batches.
+static void too_large_for_a_spare_area(void) {
+  long sums[1024] = {0};
+#pragma omp target teams num_teams(9) reduction(+ : sums)
+  sums[omp_get_team_num() % 2 * 1023] += omp_get_team_num();
+  EXPECT_EQ(sums[0] * 100 + sums[1023], 2016, "a large record");
 }
 
 // The terms differ so much in size that any other order rounds differently.
@@ -111,8 +119,12 @@ int main(void) {
     serial_code_and_regions(TEAMS[i], 0);
     serial_code_and_regions(TEAMS[i], 1);
     teams_loop(TEAMS[i]);
-    separate_teams_loop(TEAMS[i], 1);
+    separate_teams_loop(TEAMS[i]);
   }
+  // Two whole groups of teams, and one team over.
+  combined(129);
+  main_threads_only(129);
+  too_large_for_a_spare_area();
   unsigned first = rounded_sum();
   for (int run = 1; run < 6; run++)
     EXPECT_EQ(rounded_sum(), first, "bits of a sum, run %d", run);

@@ -42,9 +42,7 @@ team_state! {
 /// Both are what the kernel was started with.
 #[inline(always)]
 pub(super) unsafe fn init_team(kernel: &Kernel, environment: *const Launch) {
-    let is_replicated = kernel.mode.is_replicated();
     if kernel.record_size != 0
-        && is_replicated
         && region::team_number() == 0
         && spare::is_wanted(kernel.record_size as usize, kernel.record_count)
     {
@@ -172,6 +170,13 @@ impl Partial for List {
     }
 }
 
+/// Some records, and the teams that file in them.
+#[derive(Clone, Copy)]
+struct Stage<'a> {
+    ledger: Ledger<'a>,
+    records: *mut c_void,
+}
+
 /// A team's private copies, and the way to the launch's records.
 pub struct TeamList {
     pub list: List,
@@ -190,19 +195,14 @@ impl TeamList {
     /// The threads that run the serial code make this call, with the compiler's callbacks.
     #[inline(always)]
     pub unsafe fn reduce_teams(mut self) -> bool {
-        // SAFETY: the kernel has a launch environment, and the mode says which threads are here.
+        // SAFETY: the mode says which threads are here.
         unsafe {
-            let launch = &*launch().get();
-            let mut ledger = Ledger {
-                filed: &launch.teams_filed,
-                records: self.record_count,
-                teams: region::team_count(),
-                team: region::team_number(),
-            };
             if !region::is_replicated() {
                 // The team has one list, and other threads may have exited.
-                return (!region::is_spmd() || region::thread() == 0)
-                    && ledger.fold_alone(&mut self);
+                return (!region::is_spmd() || region::thread() == 0) && {
+                    let area = self.find_spare_area();
+                    self.pass_stages(area, true, |list, ledger| ledger.fold_alone(list))
+                };
             }
             let needs_region = self.list.slots() == 0;
             if needs_region {
@@ -217,21 +217,18 @@ impl TeamList {
             if had_region().get() && !super::composite::had_serial_body() {
                 team::fold(members, members.size(), &mut self, |_| {});
             }
-            // Only one thread asks, since the answer shares a line with the counter.
             if members.rank() == 0 {
-                let is_wanted = spare::is_wanted(record_size().get() as usize, self.record_count);
-                spare_area().set(is_wanted.then(|| spare::Area::of(launch)).flatten());
-                self.use_spare_area(&mut ledger);
+                spare_area().set(self.find_spare_area());
             }
-            let is_last = ledger.file_for_team(members, &self);
-            let has_result = is_last && members.rank() == 0;
-            if is_last {
-                let area = self.use_spare_area(&mut ledger);
-                ledger.fold_with_team(members, &mut self);
-                if let Some(area) = area.filter(|_| has_result) {
-                    area.give_back();
-                }
-            }
+            members.wait();
+            let has_result =
+                self.pass_stages(spare_area().get(), members.rank() == 0, |list, ledger| {
+                    let is_last = ledger.file_for_team(members, list);
+                    if is_last {
+                        ledger.fold_with_team(members, list);
+                    }
+                    is_last
+                });
             if needs_region {
                 switch_spmd(0, 1);
             }
@@ -240,10 +237,47 @@ impl TeamList {
     }
 
     #[inline(always)]
-    fn use_spare_area(&mut self, ledger: &mut Ledger<'_>) -> Option<spare::Area> {
-        let area = spare_area().get()?;
-        (self.records, ledger.records) = (area.records(), ledger.teams);
-        Some(area)
+    unsafe fn find_spare_area(&self) -> Option<spare::Area> {
+        let is_wanted = spare::is_wanted(record_size().get() as usize, self.record_count);
+        // SAFETY: the kernel has a launch environment.
+        is_wanted.then(|| spare::Area::of(unsafe { &*launch().get() }))?
+    }
+
+    /// Calls `fold` for each stage, while that says that this team came last. Returns true in the
+    /// leader of the team that came last in all.
+    #[inline(always)]
+    unsafe fn pass_stages(
+        &mut self,
+        area: Option<spare::Area>,
+        is_leader: bool,
+        fold: impl Fn(&mut Self, Ledger<'_>) -> bool,
+    ) -> bool {
+        // SAFETY: the kernel has a launch environment.
+        let launch = unsafe { &*launch().get() };
+        let ledger = Ledger {
+            filed: &launch.teams_filed,
+            records: self.record_count,
+            teams: region::team_count(),
+            team: region::team_number(),
+        };
+        let only = Stage {
+            ledger,
+            records: self.records,
+        };
+        let mut pass = |stage: Stage<'_>| {
+            self.records = stage.records;
+            fold(self, stage.ledger)
+        };
+        let stage = |is_for_group| {
+            area.map(|area| area.stage(launch, record_size().get() as usize, is_for_group))
+        };
+        if !(stage(false).is_none_or(&mut pass) && pass(stage(true).unwrap_or(only))) {
+            return false;
+        }
+        if let Some(area) = area.filter(|_| is_leader) {
+            area.give_back();
+        }
+        is_leader
     }
 }
 

@@ -3,15 +3,29 @@
 //! Filing in batches makes each batch wait for the one before, which takes longer than all the rest
 //! of a small reduction. So team 0 borrows an area with room for every team, if one is free, and the
 //! last team gives it back. Nobody ever waits for another kernel.
+//!
+//! An area also has counters, so that the teams can file in groups. The last of each group folds
+//! its records and files the result. That spreads both the counting and the reading.
 
+use super::Stage;
 use crate::arch;
 use crate::openmp::environment::Launch;
 use crate::openmp::region;
+use crate::reduce::grid::Ledger;
 use crate::sync::{Atomic, Ordering::*, scope::Device};
 use core::{cell::UnsafeCell, ffi::c_void, mem::MaybeUninit};
 
 const AREA_BYTES: usize = 512 << 10;
-const AREA_COUNT: u32 = 8;
+const AREA_COUNT: u32 = 32;
+const MAX_GROUPS: u32 = 64;
+const SMALLEST_GROUP: u32 = 64;
+
+/// Each has a cache line, and is 0 between reductions.
+#[repr(align(128))]
+struct Counter(Atomic<u32, Device>);
+
+static COUNTERS: [Counter; (AREA_COUNT * MAX_GROUPS) as usize] =
+    [const { Counter(Atomic::new(0)) }; _];
 
 #[repr(align(256))]
 struct Areas(UnsafeCell<MaybeUninit<[[u8; AREA_BYTES]; AREA_COUNT as usize]>>);
@@ -31,18 +45,23 @@ pub struct Area(u32);
 #[inline(always)]
 pub fn is_wanted(record_size: usize, record_count: u32) -> bool {
     let teams = region::team_count();
-    teams > record_count && record_size * teams as usize <= AREA_BYTES
+    teams > record_count && record_size * (teams as usize + MAX_GROUPS as usize) <= AREA_BYTES
 }
 
 /// Borrows an area, and tells the other teams which, or that none is free.
 #[inline]
 pub fn borrow(launch: &Launch) {
-    let area = (0..AREA_COUNT).find(|area| BORROWED.fetch_or(1 << area, Relaxed) & 1 << area == 0);
+    let mut area = 0;
+    while area < AREA_COUNT {
+        let borrowed = BORROWED.fetch_or(1 << area, Relaxed);
+        if borrowed & 1 << area == 0 {
+            break;
+        }
+        area = borrowed.trailing_ones();
+    }
     // With this fence and the readers', the last borrower's reads are over before any new write.
     crate::sync::fence::<Device>(AcqRel);
-    launch
-        .spare_area
-        .store(area.unwrap_or(AREA_COUNT) + 1, Relaxed);
+    launch.spare_area.store(area + 1, Relaxed);
 }
 
 impl Area {
@@ -57,13 +76,44 @@ impl Area {
         }
     }
 
+    /// The area's records from number `first` on.
     #[inline(always)]
-    pub fn records(self) -> *mut c_void {
-        AREAS
-            .0
-            .get()
-            .wrapping_byte_add(self.0 as usize * AREA_BYTES)
-            .cast()
+    fn records(self, first: u32, record_size: usize) -> *mut c_void {
+        let offset = self.0 as usize * AREA_BYTES + first as usize * record_size;
+        AREAS.0.get().wrapping_byte_add(offset).cast()
+    }
+
+    /// Where this team files: with its group, or else for its group.
+    #[inline(always)]
+    pub fn stage(self, launch: &Launch, record_size: usize, is_for_group: bool) -> Stage<'_> {
+        let (teams, team) = (region::team_count(), region::team_number());
+        let shift = ((teams - 1) / MAX_GROUPS | (SMALLEST_GROUP - 1)).ilog2() + 1;
+        let (group, first) = (team >> shift, team >> shift << shift);
+        let counter = &COUNTERS[(self.0 * MAX_GROUPS + group) as usize % COUNTERS.len()];
+        let (filed, teams, team, first) = if is_for_group {
+            (
+                &launch.teams_filed,
+                ((teams - 1) >> shift) + 1,
+                group,
+                teams,
+            )
+        } else {
+            (
+                &counter.0,
+                (teams - first).min(1 << shift),
+                team - first,
+                first,
+            )
+        };
+        Stage {
+            ledger: Ledger {
+                filed,
+                records: teams,
+                teams,
+                team,
+            },
+            records: self.records(first, record_size),
+        }
     }
 
     #[inline(always)]

@@ -108,8 +108,8 @@ const_assert_eq!(size_of::<Node>(), 128);
 #[unsafe(export_name = "__gridrt_allocate_task")]
 #[cfg_attr(gpu, linkage = "weak")]
 pub(super) extern "C" fn allocate_bytes(size: usize, is_pooled: bool) -> *mut u8 {
-    // SAFETY: a region that defers has a pool, and waits for its tasks.
     let block = if is_pooled {
+        // SAFETY: a region that defers has a pool, and waits for its tasks.
         unsafe { pool::allocate(size) }
     } else {
         pool::from_heap(size)

@@ -48,6 +48,10 @@ pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
     for tool in ["link-steps/bin/ptxas", "link-steps/bin/nvlink"] {
         files::update_script(&folder.join(tool), include_bytes!("link-steps/tool"))?;
     }
+    files::update(
+        &folder.join("link-steps/toolkit"),
+        cuda.unwrap_or_default().as_bytes(),
+    )?;
     let write = |(name, mut lines): (&str, Vec<String>)| {
         lines.extend(larger_stack());
         let path = folder.join(name);
@@ -73,7 +77,10 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());
     let nvidia = Vendor::Nvidia.triple();
     lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
-    lines.extend(cuda.map(|cuda| quoted(&format!("--cuda-path={cuda}"))));
+    if let Some(cuda) = cuda {
+        lines.push("--ptxas-path=<CFGDIR>/link-steps/bin/ptxas".to_owned());
+        lines.push(quoted(&format!("--cuda-path={cuda}")));
+    }
     if !has_rocm {
         lines.extend([NO_ROCM, "-Xarch_amdgcn -nogpulib"].map(String::from));
     }
