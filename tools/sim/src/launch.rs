@@ -39,11 +39,16 @@ impl Launch {
         volume(self.team) as u32
     }
 
-    pub(crate) fn check(&self, gpu: Gpu) -> Result<(), Fault> {
-        let max_shared = match gpu.vendor() {
+    /// The most dynamic shared memory that a team can have.
+    pub fn max_shared_bytes(gpu: Gpu) -> u32 {
+        match gpu.vendor() {
             Vendor::Nvidia => 227 << 10,
             Vendor::Amd => 64 << 10,
-        };
+        }
+    }
+
+    pub(crate) fn check(&self, gpu: Gpu) -> Result<(), Fault> {
+        let max_shared = Self::max_shared_bytes(gpu);
         let problem = if !(1..=MAX_TEAM).contains(&volume(self.team)) {
             format!("a team has 1 to {MAX_TEAM} threads, not {:?}", self.team)
         } else if !(1..=u32::MAX.into()).contains(&volume(self.grid)) {
