@@ -30,8 +30,9 @@ pub fn expand(settings: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let ignore = take_marker(&mut function, "ignore")?;
     let should_panic = take_marker(&mut function, "should_panic")?;
     let entry = Entry::new(function)?;
-    if let Some(extra) = entry.parameters.first() {
-        let message = "a device test takes a `Team` or nothing";
+    if let Some(extra) = entry.host_parameters().next() {
+        let message =
+            "a device test takes only a `Team` or a `Grid`, and `Shared` arrays with a length";
         return Err(Error::new_spanned(extra, message));
     }
 

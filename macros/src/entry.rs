@@ -4,7 +4,8 @@ use crate::extent::Extent;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Error, FnArg, GenericParam, ItemFn, Result, ReturnType, Type, ext::IdentExt, spanned::Spanned,
+    Error, FnArg, GenericArgument, GenericParam, ItemFn, PathArguments, Result, ReturnType, Safety,
+    Type, ext::IdentExt, spanned::Spanned,
 };
 
 /// Holds the place of a number in a description, until `gridrt::entry::describe` fills it in.
@@ -18,9 +19,44 @@ pub fn on_gpu() -> TokenStream {
 /// A function that the GPU can start.
 pub struct Entry {
     pub function: ItemFn,
-    takes_team: bool,
-    /// The types that the host passes.
-    pub parameters: Vec<Type>,
+    parameters: Vec<(Source, Type)>,
+}
+
+/// Where an argument comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Team,
+    Grid,
+    StaticShared,
+    Host,
+}
+
+impl Source {
+    /// Goes by the type's name. If that is another type's, the expansion does not compile.
+    fn of(parameter: &Type) -> Self {
+        let last = match parameter {
+            Type::Path(named) => named.path.segments.last(),
+            // What a `macro_rules` fragment expands to.
+            Type::Group(group) => return Self::of(&group.elem),
+            _ => None,
+        };
+        match last {
+            Some(last) if last.ident == "Team" => Self::Team,
+            Some(last) if last.ident == "Grid" => Self::Grid,
+            Some(last) if last.ident == "Shared" && has_length(&last.arguments) => {
+                Self::StaticShared
+            }
+            _ => Self::Host,
+        }
+    }
+}
+
+fn has_length(arguments: &PathArguments) -> bool {
+    let PathArguments::AngleBracketed(list) = arguments else {
+        return false;
+    };
+    let is_lifetime = |argument: &&_| matches!(argument, GenericArgument::Lifetime(_));
+    list.args.iter().skip_while(is_lifetime).count() == 2
 }
 
 impl Entry {
@@ -35,23 +71,41 @@ impl Entry {
         if let Some(token) = signature.asyncness {
             return refuse(token.span, "be async");
         }
+        if let Safety::Unsafe(token) = signature.safety {
+            return refuse(token.span, "be unsafe, since its launch is safe");
+        }
         if let ReturnType::Type(_, returned) = &signature.output {
             return refuse(returned.span(), "return a value");
         }
         let mut parameters = Vec::new();
         for input in &signature.inputs {
-            match input {
-                FnArg::Typed(typed) => parameters.push((*typed.ty).clone()),
-                FnArg::Receiver(receiver) => return refuse(receiver.span(), "be a method"),
+            let FnArg::Typed(typed) = input else {
+                return refuse(input.span(), "be a method");
+            };
+            let source = Source::of(&typed.ty);
+            if matches!(source, Source::Team | Source::Grid) && !parameters.is_empty() {
+                let what =
+                    "take a `Team` or a `Grid` but as its first parameter; a `Grid` has `team()`";
+                return refuse(typed.ty.span(), what);
             }
+            parameters.push((source, (*typed.ty).clone()));
         }
-        let takes_team = parameters.first().is_some_and(is_team);
-        parameters.drain(..usize::from(takes_team));
         Ok(Self {
             function,
-            takes_team,
             parameters,
         })
+    }
+
+    /// The types that the host passes.
+    pub fn host_parameters(&self) -> impl Iterator<Item = &Type> {
+        let parameters = self.parameters.iter();
+        parameters.filter_map(|(source, parameter)| (*source == Source::Host).then_some(parameter))
+    }
+
+    /// Those types as text, by which the host tells an image of other source code.
+    pub fn signature(&self) -> String {
+        let parameters = self.host_parameters();
+        quote!(#(#parameters),*).to_string()
     }
 
     /// An expression for the Rust path, under which the function is exported.
@@ -65,25 +119,41 @@ impl Entry {
     /// `members` is more JSON, with a [`NUMBER`] for each dimension of each of `extents`.
     pub fn export(&self, team_sizes: &[Extent], members: &str, extents: &[&Extent]) -> TokenStream {
         let (name, path, on_gpu) = (&self.function.sig.ident, self.path(), on_gpu());
-        let team = self.takes_team.then(|| quote!(::gridrt::Team::new(),));
         let (mut inputs, mut arguments) = (Vec::new(), Vec::new());
-        for (index, parameter) in self.parameters.iter().enumerate() {
+        for (index, (source, parameter)) in self.parameters.iter().enumerate() {
+            let launch = format_ident!("__launch");
             let pointer = format_ident!("__pointer{index}");
             let word = format_ident!("__word{index}");
-            inputs.push(quote!(#pointer: *mut u8, #word: u64));
-            arguments.push(quote_spanned! {parameter.span()=>
-                ::gridrt::entry::Parameter::from_raw(#pointer, #word)
+            let span = parameter.span();
+            arguments.push(match source {
+                Source::Team => quote!(::gridrt::Team::new()),
+                Source::Grid => quote!(::gridrt::Grid::new(::gridrt::Team::new(), __workspace)),
+                Source::StaticShared => quote_spanned! {span=>
+                    #launch.shared(::core::concat!(#path, "::", #index, "\0"))
+                },
+                Source::Host => {
+                    inputs.push(quote!(#pointer: *mut u8, #word: u64));
+                    quote_spanned! {span=>
+                        ::gridrt::entry::Parameter::from_raw(&#launch, #pointer, #word)
+                    }
+                }
             });
         }
-        let rest = format!(r#"","max_team_size":{NUMBER}{members}}}"#);
+        let cooperative = matches!(self.parameters.first(), Some((Source::Grid, _)));
+        inputs.extend(cooperative.then(|| quote!(__workspace: *mut u8)));
+        let signature = serde_json::json!(self.signature());
+        let rest = format!(
+            r#"","signature":{signature},"cooperative":{cooperative},"max_team_size":{NUMBER}{members}}}"#
+        );
         quote! {
             // The host type-checks all this too, but exports and keeps none of it.
             #[allow(dead_code, unused_parens, unused_unsafe, clippy::unnecessary_cast)]
             const _: () = {
                 #[cfg_attr(#on_gpu, unsafe(export_name = #path))]
                 unsafe extern "C" fn __entry(#(#inputs),*) {
+                    let __launch = ::gridrt::entry::Launch;
                     // SAFETY: each thread starts here once, with the arguments of the launch.
-                    unsafe { #name(#team #(#arguments),*) }
+                    unsafe { #name(#(#arguments),*) }
                 }
 
                 const __TEMPLATE: &str = ::core::concat!("{\"path\":\"", #path, #rest);
@@ -97,14 +167,5 @@ impl Entry {
                 );
             };
         }
-    }
-}
-
-fn is_team(parameter: &Type) -> bool {
-    match parameter {
-        Type::Path(named) => (named.path.segments.last()).is_some_and(|last| last.ident == "Team"),
-        // What a `macro_rules` fragment expands to.
-        Type::Group(group) => is_team(&group.elem),
-        _ => false,
     }
 }

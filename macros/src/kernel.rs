@@ -5,13 +5,8 @@ use crate::{
     extent::Extent,
 };
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{
-    Lifetime, Result, TypeReference,
-    parse::Parser,
-    parse_quote,
-    visit_mut::{self, VisitMut},
-};
+use quote::{quote, quote_spanned};
+use syn::{Lifetime, Result, parse::Parser, parse_quote, spanned::Spanned, visit_mut::VisitMut};
 
 pub fn expand(settings: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let mut team_size = Extent::linear(parse_quote!(1024));
@@ -29,10 +24,12 @@ pub fn expand(settings: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let (function, path, on_gpu) = (&entry.function, entry.path(), on_gpu());
     let (visibility, name) = (&function.vis, &function.sig.ident);
     let docs = function.attrs.iter().filter(|a| a.path().is_ident("doc"));
-    let mut parameters = entry.parameters.clone();
-    for parameter in &mut parameters {
-        MakeStatic.visit_type_mut(parameter);
-    }
+    let signature = entry.signature();
+    let parameters = entry.host_parameters().cloned().map(|mut parameter| {
+        let span = parameter.span();
+        MakeStatic.visit_type_mut(&mut parameter);
+        quote_spanned!(span=> <#parameter as ::gridrt::entry::Parameter<'static>>::Host)
+    });
     Ok(quote! {
         #[cfg(#on_gpu)]
         #function
@@ -41,11 +38,13 @@ pub fn expand(settings: TokenStream, item: TokenStream) -> Result<TokenStream> {
 
         #[cfg(not(#on_gpu))]
         #(#docs)*
-        #[allow(dead_code, clippy::type_complexity)]
-        #visibility fn #name() -> ::gridrt_host::Kernel<(#(#parameters,)*)> {
+        #[allow(dead_code, mismatched_lifetime_syntaxes, clippy::type_complexity)]
+        // The parameter is what the lifetimes that the types leave out stand for.
+        #visibility fn #name(_: &'static ()) -> ::gridrt_host::Kernel<(#(#parameters,)*)> {
             #function
             #export
-            ::gridrt_host::Kernel::new(#path)
+            // SAFETY: the types are those of the function that is exported under this path.
+            unsafe { ::gridrt_host::Kernel::new(#path, #signature) }
         }
     })
 }
@@ -56,10 +55,5 @@ struct MakeStatic;
 impl VisitMut for MakeStatic {
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         *lifetime = parse_quote!('static);
-    }
-
-    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
-        reference.lifetime = Some(parse_quote!('static));
-        visit_mut::visit_type_reference_mut(self, reference);
     }
 }

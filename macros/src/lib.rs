@@ -12,7 +12,8 @@ use proc_macro::TokenStream;
 /// Makes a function a kernel that a host program can launch.
 ///
 /// `#[kernel(team_size = N)]` allows teams of up to `N` threads; without it the limit is 1024.
-/// The function may take a `Team` first. Its other parameters implement `entry::Parameter`.
+/// The function may take a `Team` or a `Grid` first. Its other parameters are `Shared` arrays with a
+/// length, or come from the host and implement `entry::Parameter`.
 ///
 /// In a host build the function's name stands for a handle that `gridrt_host::Device::launch`
 /// takes, so the crate needs `gridrt-host` there. The body is type-checked and never run.
@@ -32,7 +33,8 @@ pub fn kernel(settings: TokenStream, item: TokenStream) -> TokenStream {
 /// | `timeout` | `"5s"`, `"200ms"` | 10 s on a GPU, 120 s on the simulator |
 ///
 /// Each pair of a team size and a grid is a test case of its own, with fresh statics. The function
-/// takes a `Team` or nothing. `#[ignore]` and `#[should_panic]` go below this attribute.
+/// may take a `Team` or a `Grid`, and `Shared` arrays with a length. `#[ignore]` and
+/// `#[should_panic]` go below this attribute.
 #[proc_macro_attribute]
 pub fn device_test(settings: TokenStream, item: TokenStream) -> TokenStream {
     device_test::expand(settings.into(), item.into())

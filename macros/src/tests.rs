@@ -16,6 +16,9 @@ fn functions_that_cannot_be_kernels() {
         ("fn f<T>(x: T) {}", "cannot be generic"),
         ("async fn f() {}", "cannot be async"),
         ("fn f() -> u32 { 1 }", "cannot return a value"),
+        ("unsafe fn f() {}", "cannot be unsafe"),
+        ("fn f(a: Team, b: Team) {}", "as its first parameter"),
+        ("fn f(a: Team, b: Grid) {}", "a `Grid` has `team()`"),
         ("fn f(&self) {}", "cannot be a method"),
     ] {
         refuses(crate::kernel::expand, "", item, expected);
@@ -45,7 +48,8 @@ fn bad_settings() {
 #[test]
 fn bad_tests() {
     for (item, expected) in [
-        ("fn f(team: Team, n: u32) {}", "takes a `Team` or nothing"),
+        ("fn f(team: Team, n: u32) {}", "takes only a `Team`"),
+        ("fn f(tile: Shared<'_, u32>) {}", "arrays with a length"),
         (r#"#[should_panic(text = "a")] fn f() {}"#, "`expected = "),
     ] {
         refuses(crate::device_test::expand, "", item, expected);

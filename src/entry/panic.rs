@@ -1,5 +1,6 @@
 //! The panic handler: one thread tells the host what happened, then the kernel traps.
 
+use super::mailbox;
 use crate::{
     arch, mapping,
     sync::{
@@ -12,20 +13,13 @@ use core::{
     panic::PanicInfo,
     sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst},
 };
+use gridrt_protocol::mailbox::REPORT_BYTES;
 
-/// Zeroed memory that the host can still read after a trap.
-#[repr(C)]
+/// The part of the mailbox's report that is still unwritten.
 struct ReportBuffer {
     start: *mut u8,
     capacity: usize,
 }
-
-/// The host sets this before a launch. Left as it is, a panic traps without a message.
-#[unsafe(no_mangle)]
-static mut GRIDRT_PANIC_REPORT: ReportBuffer = ReportBuffer {
-    start: core::ptr::null_mut(),
-    capacity: 0,
-};
 
 static CLAIMED: Atomic<u32, Device> = Atomic::new(0);
 static REPORTED: Atomic<u32, Device> = Atomic::new(0);
@@ -44,8 +38,12 @@ impl Write for ReportBuffer {
 }
 
 fn report(info: &PanicInfo<'_>) -> fmt::Result {
-    // SAFETY: only the host writes it, between launches.
-    let mut buffer = unsafe { (&raw const GRIDRT_PANIC_REPORT).read_volatile() };
+    let header = mailbox::link().ok_or(fmt::Error)?.header;
+    let mut buffer = ReportBuffer {
+        // SAFETY: the header is allocated.
+        start: unsafe { &raw mut (*header).report }.cast(),
+        capacity: REPORT_BYTES,
+    };
     let (team, thread) = (mapping::team_rank(), mapping::thread_rank());
     let (warp, lane) = (mapping::warp_id(), mapping::lane_id());
     write!(

@@ -6,14 +6,15 @@ use std::marker::PhantomData;
 
 /// An array in a device's global memory.
 pub struct Buffer<'d, T> {
-    device: &'d Device,
-    address: u64,
-    len: usize,
+    pub(crate) device: &'d Device,
+    pub(crate) address: u64,
+    pub(crate) len: usize,
     element: PhantomData<T>,
 }
 
-/// A buffer's elements as the type that a kernel gives them, such as atomics.
+/// A buffer's elements as another type, such as a struct of atomics.
 pub struct View<'b, T> {
+    pub(crate) device: &'b Device,
     pub(crate) address: u64,
     pub(crate) len: usize,
     element: PhantomData<&'b T>,
@@ -22,6 +23,7 @@ pub struct View<'b, T> {
 impl Device {
     /// A new buffer that holds a copy of `data`.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<'_, T>> {
+        const { assert!(align_of::<T>() <= 256, "a buffer is aligned to 256 bytes") };
         // An empty slice still needs an address.
         let address = self.backend().alloc(size_of_val(data).max(1))?;
         let buffer = Buffer {
@@ -73,10 +75,21 @@ impl<T> Buffer<'_, T> {
         self.len == 0
     }
 
+    /// The device's address of the first element.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
     /// The same elements as a type of the same size. A launch infers `U`.
-    pub fn view<U>(&self) -> View<'_, U> {
+    ///
+    /// # Safety
+    ///
+    /// The elements are valid values of `U`. If a kernel changes them, it leaves valid values of
+    /// `T`, and no other argument of the launch is this buffer.
+    pub unsafe fn view<U>(&self) -> View<'_, U> {
         const { assert!(size_of::<U>() == size_of::<T>(), "the sizes differ") };
         View {
+            device: self.device,
             address: self.address,
             len: self.len,
             element: PhantomData,

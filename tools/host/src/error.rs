@@ -1,6 +1,6 @@
 //! What can go wrong between the host and a device.
 
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 /// The result of an operation on a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -12,14 +12,23 @@ pub enum Error {
     /// Hardware was demanded, and none here can run the code.
     #[error("{0}; without --hardware the simulator runs the code")]
     NoHardware(String),
-    /// The program was not started through `cargo gridrt`.
-    #[error("this program's kernels are not built: start it with `cargo gridrt run`")]
-    NoImage,
+    /// Cargo did not start the program, and it has no image.
+    #[error(
+        "this program has no kernels: start it with `cargo run`, or put the image that \
+         `cargo gridrt build` writes at {}", .0.display()
+    )]
+    NoImage(PathBuf),
+    /// `cargo gridrt` has failed to build the image.
+    #[error(
+        "`cargo gridrt` did not build this program's kernels ({0}). \
+         If cargo has no such command, install the package cargo-gridrt"
+    )]
+    Build(String),
     /// The image cannot be read.
     #[error(transparent)]
     Image(#[from] gridrt_image::ReadError),
-    /// The image lacks the kernel with this path.
-    #[error("the image has no kernel `{0}`: build both halves with `cargo gridrt run`")]
+    /// The image lacks a kernel with this path and these parameters.
+    #[error("the image has no kernel `{0}`: build it again from the program's source")]
     NoKernel(String),
     /// An environment variable makes no sense.
     #[error(transparent)]
@@ -40,7 +49,10 @@ pub enum Error {
         /// Elements in the buffer.
         buffer: usize,
     },
-    /// A thread panicked. On hardware, the process cannot use the GPU any more.
+    /// An earlier launch has failed, and may have left the kernels' statics in any state.
+    #[error("an earlier launch on this device has failed")]
+    Lost,
+    /// A thread panicked. The device launches nothing more.
     #[error("{place}:\n{message}")]
     Panic {
         /// The team, thread, file and line.

@@ -1,6 +1,9 @@
 //! Chooses between the GPU and the simulator.
 
-use crate::{Error, Result, backend::cuda};
+use crate::{
+    Error, Result,
+    backend::{cuda, hip},
+};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_sim::Options;
 use std::{env, fmt, path::Path};
@@ -32,7 +35,7 @@ impl Placement {
     pub fn choose(gpu: Gpu) -> Result<Self> {
         Self::decide(gpu, || match gpu.vendor() {
             Vendor::Nvidia => nvidia_card(gpu),
-            Vendor::Amd => Err("gridrt cannot launch Rust kernels on AMD hardware yet".to_owned()),
+            Vendor::Amd => amd_card(gpu),
         })
     }
 
@@ -78,13 +81,28 @@ impl fmt::Display for Placement {
     }
 }
 
-/// The newest supported architecture whose code this machine's first GPU runs.
+/// The newest supported architecture whose code this machine's first NVIDIA GPU runs, or else that
+/// of its first AMD GPU.
 pub fn installed_gpu() -> Option<Gpu> {
-    let card = cuda::Card::first().ok()?;
-    Gpu::ALL.iter().copied().rfind(|&gpu| card.runs(gpu))
+    match cuda::Card::first() {
+        Ok(card) => Gpu::ALL.iter().copied().rfind(|&gpu| card.runs(gpu)),
+        Err(_) => hip::Card::first().ok()?.architecture.parse().ok(),
+    }
 }
 
-/// The name of the GPU that runs code for `gpu`, or why there is none.
+/// The name of the AMD GPU that runs code for `gpu`, or why there is none.
+fn amd_card(gpu: Gpu) -> Result<String, String> {
+    let card = hip::Card::first()?;
+    if card.architecture != gpu.name() {
+        return Err(format!(
+            "the {} is {} and cannot run code for {gpu}: change --gpu",
+            card.name, card.architecture
+        ));
+    }
+    Ok(card.name)
+}
+
+/// The name of the NVIDIA GPU that runs code for `gpu`, or why there is none.
 fn nvidia_card(gpu: Gpu) -> Result<String, String> {
     let card = cuda::Card::first()?;
     if !card.runs(gpu) {

@@ -7,6 +7,12 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Extent(pub [u32; 3]);
 
+impl Extent {
+    pub(crate) fn count(self) -> u128 {
+        self.0.map(u128::from).iter().product()
+    }
+}
+
 impl From<u32> for Extent {
     fn from(x: u32) -> Self {
         Self([x, 1, 1])
@@ -42,7 +48,7 @@ pub struct Shape {
     pub teams: Extent,
     /// Threads in a team.
     pub team_size: Extent,
-    /// Bytes of shared memory that each team gets beyond what the kernel declares.
+    /// Bytes of shared memory that each team gets beyond the kernel's `Shared` arrays.
     pub shared_bytes: u32,
 }
 
@@ -59,7 +65,7 @@ impl Shape {
     /// Says which limit the shape exceeds, if any. The simulator keeps to the hardware's limits.
     pub(crate) fn check(&self, vendor: Vendor, max_team_size: u32) -> Result<(), String> {
         let (teams, team_size) = (self.teams, self.team_size);
-        let threads: u128 = team_size.0.map(u128::from).iter().product();
+        let threads = team_size.count();
         if threads == 0 || teams.0.contains(&0) {
             return Err(format!(
                 "{teams} teams of {team_size} threads is an empty launch; make every size at least 1"
@@ -87,6 +93,12 @@ impl Shape {
                 Extent(most_teams)
             ));
         }
+        if teams.count() > u32::MAX.into() {
+            return Err(format!(
+                "a grid of {teams} teams has more than {} in all; give each team more work",
+                u32::MAX
+            ));
+        }
         Ok(())
     }
 }
@@ -111,6 +123,7 @@ mod tests {
             (Shape::new(1, huge), Vendor::Nvidia, "limit of 256"),
             (Shape::new(1, (1, 1, 65)), Vendor::Nvidia, "64 threads in z"),
             (Shape::new((1, 65536), 1), Vendor::Nvidia, "1x65536 teams"),
+            (Shape::new((1 << 30, 4), 1), Vendor::Nvidia, "in all"),
             (Shape::new(1 << 24, 256), Vendor::Amd, "16777216 teams"),
         ] {
             let reason = shape.check(vendor, 256).unwrap_err();

@@ -11,6 +11,8 @@ pub struct Image {
     pub gpu: Gpu,
     /// What the driver loads: PTX text or an AMD code object.
     pub native: Vec<u8>,
+    /// Whether kernels call functions, but only to panic or print. Those may then be slow.
+    pub calls_are_cold: bool,
     /// The same code, as the simulator runs it.
     pub program: gridrt_sim::Program,
     /// The entry points.
@@ -18,13 +20,17 @@ pub struct Image {
 }
 
 /// An entry point, as its attribute describes it.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Kernel {
     /// The Rust path, crate name included. The attribute exports the function under it.
     pub path: String,
     /// The name in the GPU's code, which the link step derives from the path.
     #[serde(default)]
     pub symbol: String,
+    /// The types that the host passes, as the source spells them.
+    pub signature: String,
+    /// Whether it takes a `Grid`, so that all its teams must run at once.
+    pub cooperative: bool,
     /// The most threads that a team may have.
     pub max_team_size: u32,
     /// How to run it, if it is a device test.

@@ -1,6 +1,6 @@
 //! The simulator as a device.
 
-use super::{Backend, REPORT_BYTES};
+use super::{Backend, Limits};
 use crate::{Result, Shape};
 use gridrt_image::Kernel;
 use gridrt_sim::{Device, Launch, Options, Program};
@@ -10,27 +10,19 @@ pub struct Simulator {
     program: Program,
     options: Options,
     device: Device,
-    report: u64,
+    /// The address and size of the mailbox.
+    mailbox: Option<(u64, usize)>,
 }
 
 impl Simulator {
-    pub fn load(program: Program, options: Options) -> Result<Self> {
-        let (device, report) = start(&program, &options)?;
-        Ok(Self {
+    pub fn load(program: Program, options: Options) -> Self {
+        Self {
+            device: Device::new(program.clone(), options.clone()),
             program,
             options,
-            device,
-            report,
-        })
+            mailbox: None,
+        }
     }
-}
-
-/// A fresh device, and the address of its panic report.
-fn start(program: &Program, options: &Options) -> Result<(Device, u64)> {
-    let mut device = Device::new(program.clone(), options.clone());
-    let report = device.alloc(REPORT_BYTES as u64)?;
-    device.write(report, &[0; REPORT_BYTES])?;
-    Ok((device, report))
 }
 
 impl Backend for Simulator {
@@ -55,19 +47,38 @@ impl Backend for Simulator {
     }
 
     fn reset(&mut self) -> Result<()> {
-        (self.device, self.report) = start(&self.program, &self.options)?;
+        self.device = Device::new(self.program.clone(), self.options.clone());
+        self.mailbox = None;
         Ok(())
     }
 
-    fn report_address(&self) -> u64 {
-        self.report
+    fn new_mailbox(&mut self, bytes: usize) -> Result<u64> {
+        let address = self.alloc(bytes)?;
+        if let Some((old, _)) = self.mailbox.replace((address, bytes)) {
+            self.free(old)?;
+        }
+        Ok(address)
     }
 
-    fn report(&self) -> Vec<u8> {
-        let mut report = vec![0; REPORT_BYTES];
-        let read = self.device.read(self.report, &mut report);
-        read.expect("the report is never freed");
-        report
+    fn with_mailbox(&mut self, visit: &mut dyn FnMut(&mut [u8])) -> Result<()> {
+        let (address, size) = self.mailbox.expect("the device has made one");
+        let mut words = vec![0u64; size.div_ceil(8)];
+        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..size];
+        self.read(address, bytes)?;
+        visit(bytes);
+        self.write(address, bytes)
+    }
+
+    fn limits(&mut self, _: &Kernel) -> Result<Limits> {
+        let gpu = self.program.gpu;
+        Ok(Limits {
+            team_size: u32::MAX,
+            shared_bytes: Launch::max_shared_bytes(gpu),
+        })
+    }
+
+    fn resident_teams(&mut self, _: &Kernel, _: Shape) -> Result<u32> {
+        Ok(self.options.resident_teams.max(1))
     }
 
     unsafe fn launch(

@@ -8,24 +8,24 @@ mod module;
 
 pub use card::Card;
 
-use super::{Backend, REPORT_BYTES};
+use super::{Backend, Limits, STACK_BYTES, from_milliseconds, pointers_to};
 use crate::{Error, Result, Shape};
 use cudarc::driver::{
     CudaContext, CudaEvent, DriverError, result,
-    sys::{self, CUevent_flags::CU_EVENT_DEFAULT, CUfunction_attribute::*, CUresult::*},
+    sys::{
+        self, CUdevice_attribute::*, CUevent_flags::CU_EVENT_DEFAULT, CUfunction_attribute::*,
+        CUresult::*,
+    },
 };
 use gridrt_image::{Image, Kernel};
 use module::Module;
-use std::{ffi::c_void, ptr, sync::Arc, time::Duration};
-
-/// The driver cannot size a stack through the indirect calls of `core::fmt`, and assumes 1 KiB.
-const STACK_BYTES: usize = 16 << 10;
+use std::{ptr, sync::Arc, time::Duration};
 
 pub struct Cuda {
     module: Module,
     /// What the module was loaded from.
     code: Vec<u8>,
-    report: MappedMemory,
+    mailbox: Option<MappedMemory>,
     start: CudaEvent,
     end: CudaEvent,
     // Last, so that it is dropped last.
@@ -42,35 +42,18 @@ impl Cuda {
         let mut code = [&image.native[..], b"\0"].concat();
         // Tests are many, and are loaded again for each case.
         if image.kernels.iter().any(|kernel| kernel.test.is_some()) {
-            code = module::compile_separately(&code)?;
+            code = module::compile_separately(&code, module::REGISTERS_OF_ANY_TEAM)?;
+        } else if image.calls_are_cold {
+            code = module::compile_separately(&code, module::REGISTERS_AT_FULL_OCCUPANCY)?;
         }
         Ok(Self {
             module: Module::load(&code)?,
             code,
-            report: MappedMemory::zeroed()?,
+            mailbox: None,
             start: context.new_event(Some(CU_EVENT_DEFAULT))?,
             end: context.new_event(Some(CU_EVENT_DEFAULT))?,
             context,
         })
-    }
-
-    /// The kernel's function, if the GPU has the registers and shared memory for `shape`.
-    fn function(&self, kernel: &Kernel, shape: Shape) -> Result<sys::CUfunction> {
-        let function = self.module.function(&kernel.symbol)?;
-        // SAFETY: the function belongs to the loaded module.
-        let attribute =
-            |which| unsafe { result::function::get_function_attribute(function, which) };
-        let threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?.unsigned_abs();
-        let shared = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)?.unsigned_abs();
-        let reason = if shape.team_size.0.iter().product::<u32>() > threads {
-            format!("its registers allow {threads} threads a team on this GPU; use smaller teams")
-        } else if shape.shared_bytes > shared {
-            format!("only {shared} more bytes of shared memory are left to a team; ask for less")
-        } else {
-            return Ok(function);
-        };
-        let kernel = kernel.path.clone();
-        Err(Error::DoesNotFit { kernel, reason })
     }
 }
 
@@ -104,13 +87,43 @@ impl Backend for Cuda {
         Ok(())
     }
 
-    fn report_address(&self) -> u64 {
-        self.report.device
+    fn new_mailbox(&mut self, bytes: usize) -> Result<u64> {
+        Ok(self.mailbox.insert(MappedMemory::zeroed(bytes)?).device)
     }
 
-    fn report(&self) -> Vec<u8> {
+    fn with_mailbox(&mut self, visit: &mut dyn FnMut(&mut [u8])) -> Result<()> {
+        let mailbox = self.mailbox.as_ref().expect("the device has made one");
         // SAFETY: the memory is allocated and initialised, and every launch has ended.
-        unsafe { self.report.host.read() }.to_vec()
+        visit(unsafe { &mut *mailbox.host });
+        Ok(())
+    }
+
+    fn limits(&mut self, kernel: &Kernel) -> Result<Limits> {
+        let function = self.module.function(&kernel.symbol)?;
+        // SAFETY: the function belongs to the loaded module.
+        let attribute =
+            |which| unsafe { result::function::get_function_attribute(function, which) };
+        let most = CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        let left = self.context.attribute(most)? - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        // A kernel has 48 KiB until it asks for more.
+        let allowance = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: as above.
+        unsafe { result::function::set_function_attribute(function, allowance, left) }?;
+        Ok(Limits {
+            team_size: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?.unsigned_abs(),
+            shared_bytes: left.unsigned_abs(),
+        })
+    }
+
+    fn resident_teams(&mut self, kernel: &Kernel, shape: Shape) -> Result<u32> {
+        let function = self.module.function(&kernel.symbol)?;
+        let (threads, shared) = (shape.team_size.count() as i32, shape.shared_bytes as usize);
+        // SAFETY: the function belongs to the loaded module.
+        let each = unsafe {
+            result::occupancy::max_active_block_per_multiprocessor(function, threads, shared)
+        }?;
+        let processors = (self.context).attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        Ok((each * processors).unsigned_abs())
     }
 
     unsafe fn launch(
@@ -120,45 +133,42 @@ impl Backend for Cuda {
         words: &[u64],
         repeats: u32,
     ) -> Result<Duration> {
-        let function = self.function(kernel, shape)?;
-        let mut parameters: Vec<*mut c_void> = (words.iter())
-            .map(|word| ptr::from_ref(word).cast_mut().cast())
-            .collect();
+        let function = self.module.function(&kernel.symbol)?;
+        let mut parameters = pointers_to(words);
+        let launch = match kernel.cooperative {
+            true => result::launch_cooperative_kernel,
+            false => result::launch_kernel,
+        };
         let (grid, team) = (shape.teams.0.into(), shape.team_size.0.into());
         let stream = self.context.default_stream();
         self.start.record(&stream)?;
         for _ in 0..repeats {
             let (shared, stream) = (shape.shared_bytes, stream.cu_stream());
             // SAFETY: every parameter is 64 bits wide, and the caller vouches for the values.
-            unsafe {
-                result::launch_kernel(function, grid, team, shared, stream, &mut parameters)
-            }?;
+            unsafe { launch(function, grid, team, shared, stream, &mut parameters) }?;
         }
         self.end.record(&stream)?;
         stream.synchronize()?;
-        let milliseconds = self.start.elapsed_ms(&self.end)?;
-        Ok(Duration::from_secs_f64(
-            f64::from(milliseconds.max(0.0)) / 1e3,
-        ))
+        Ok(from_milliseconds(self.start.elapsed_ms(&self.end)?))
     }
 }
 
 /// Host memory that the GPU writes directly, so that it can be read once the context is lost.
 struct MappedMemory {
-    host: *mut [u8; REPORT_BYTES],
+    host: *mut [u8],
     device: u64,
 }
 
 impl MappedMemory {
-    fn zeroed() -> Result<Self> {
-        // SAFETY: the memory has the size of its type, and is written before anything reads it.
+    fn zeroed(bytes: usize) -> Result<Self> {
+        // SAFETY: the memory has this size, and is written before anything reads it.
         unsafe {
-            let host = result::malloc_host(REPORT_BYTES, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+            let host = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
             let mut memory = Self {
-                host: host.cast(),
+                host: ptr::slice_from_raw_parts_mut(host.cast(), bytes),
                 device: 0,
             };
-            memory.host.write_bytes(0, 1);
+            host.cast::<u8>().write_bytes(0, bytes);
             sys::cuMemHostGetDevicePointer_v2(&mut memory.device, host, 0).result()?;
             Ok(memory)
         }

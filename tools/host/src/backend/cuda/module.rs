@@ -1,18 +1,17 @@
 //! PTX, compiled by the driver and loaded.
 
 use super::describe;
-use crate::{Error, Result};
+use crate::{Error, Result, backend::c_name};
 use cudarc::driver::{
     DriverError, result,
     sys::{self, CUjit_option::*, CUjitInputType::CU_JIT_INPUT_PTX, CUresult::*},
 };
-use std::{
-    ffi::{CString, c_void},
-    ptr, slice,
-};
+use std::{ffi::c_void, ptr, slice};
 
 /// The registers that a thread of the largest team can have.
-const REGISTERS_OF_ANY_TEAM: usize = 64;
+pub const REGISTERS_OF_ANY_TEAM: usize = 64;
+/// The registers that a thread has when a multiprocessor runs as many as it can.
+pub const REGISTERS_AT_FULL_OCCUPANCY: usize = 32;
 
 /// Calls `compile` with options that collect the driver's log and set `registers`, if given.
 fn with_options<T>(
@@ -39,10 +38,10 @@ fn with_options<T>(
 
 /// Compiles each function of NUL-terminated PTX once, and links them into a cubin.
 ///
-/// Loading PTX directly gives the best code, but compiles all of `core::fmt` again for each kernel
-/// that can panic, at about a second each. A function that all kernels share must fit the registers
-/// of any of them.
-pub fn compile_separately(ptx: &[u8]) -> Result<Vec<u8>> {
+/// Loading PTX directly gives the fastest calls. But it compiles all of `core::fmt` again for each
+/// kernel that can panic, and gives that kernel up to 255 registers for it. Here functions get
+/// `registers`. Kernels do not keep to that, since each states its team size.
+pub fn compile_separately(ptx: &[u8], registers: usize) -> Result<Vec<u8>> {
     let compile = |count, options, values| {
         let (mut link, mut cubin, mut size) = (ptr::null_mut(), ptr::null_mut(), 0);
         let (text, name) = (ptx.as_ptr().cast_mut().cast(), c"kernels.ptx".as_ptr());
@@ -59,7 +58,7 @@ pub fn compile_separately(ptx: &[u8]) -> Result<Vec<u8>> {
             copy
         }
     };
-    with_options(Some(REGISTERS_OF_ANY_TEAM), compile)
+    with_options(Some(registers), compile)
 }
 
 /// A module of the current context, which must outlive it.
@@ -97,8 +96,4 @@ impl Drop for Module {
         // SAFETY: the module is loaded, and every launch has ended.
         let _ = unsafe { result::module::unload(self.0) };
     }
-}
-
-fn c_name(name: &str) -> CString {
-    CString::new(name).expect("PTX names hold no NUL")
 }
