@@ -35,6 +35,12 @@ mod task;
 
 mod team;
 
+mod grid;
+
+mod shared;
+
+mod output;
+
 pub mod entry;
 
 #[cfg(feature = "openmp")]
@@ -46,7 +52,10 @@ mod gcc;
 #[cfg(all(feature = "c", any(gpu, feature = "openmp")))]
 mod abi;
 
+pub use grid::Grid;
 pub use gridrt_macros::{device_test, kernel};
+pub use output::{Output, PerTeam, PerThread, owner};
 pub use reduce::value::GridReduction;
+pub use shared::Shared;
 pub use task::scope::{Cancellable, Cancelled, Tasks};
 pub use team::{First, Team, Whole};

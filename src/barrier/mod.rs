@@ -4,6 +4,7 @@
 //! Hardware barriers count whole warps, and AMD has only one. Any other set of threads meets at a
 //! word in shared memory.
 
+pub mod grid;
 mod software;
 
 pub use crate::arch::Vote;
