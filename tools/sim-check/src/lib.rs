@@ -3,7 +3,7 @@
 //! This library does not use LLVM, so `sim-compare` runs where there is only a GPU driver.
 
 use anyhow::Result;
-use gridrt_host::{Argument, Device, Placement, Shape};
+use gridrt_host::{Device, Placement, Shape};
 use gridrt_image::Image;
 use gridrt_sim::Options;
 
@@ -33,7 +33,7 @@ pub fn results(image: &Image, placement: Placement) -> Result<Vec<(String, Vec<u
     for kernel in &image.kernels {
         for size in TEAM_SIZES {
             let output = device.zeroed::<u32>(WORDS * (TEAMS * size) as usize)?;
-            let [address, _] = Argument::<*mut u32>::to_raw(&&output);
+            let address = output.address();
             // SAFETY: a generated kernel takes one pointer, and writes `WORDS` words per thread.
             unsafe { device.launch_raw(&kernel.path, Shape::new(TEAMS, size), &[address], 1)? };
             results.push((

@@ -46,7 +46,7 @@ fn main() -> Result<()> {
             symbol: path.clone(),
             path,
             max_team_size: 1024,
-            test: None,
+            ..Kernel::default()
         }
     });
     let kernels = kernels.collect();
@@ -60,6 +60,7 @@ fn main() -> Result<()> {
         image,
         Image {
             gpu,
+            calls_are_cold: false,
             native,
             program,
             kernels,
