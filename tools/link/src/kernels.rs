@@ -28,12 +28,40 @@ pub fn declare(module: &Module<'_>, vendor: Vendor) -> Result<Vec<Kernel>> {
         function.set_name(&identifier(&kernel.path));
         kernel.symbol = function.name();
         make_entry(function, vendor, kernel.max_team_size);
+        inline_body(function);
         kernels.push(kernel);
         // SAFETY: nothing refers to a description.
         unsafe { LLVMDeleteGlobal(global.raw()) };
     }
     kernels.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(kernels)
+}
+
+/// What a function calls, apart from intrinsics and the driver's functions.
+fn callees(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    (function.instructions().into_iter())
+        .filter(|instruction| instruction.is(LLVMIsACallInst))
+        .filter_map(|call| call.operands().pop())
+        .filter(|callee| !(callee.is(LLVMIsAFunction) && callee.is_declaration()))
+}
+
+/// Has the user's function inlined into its entry point, however large it is. An attribute would
+/// have rustc do that, which forgets that references do not alias.
+fn inline_body(entry: Value<'_>) {
+    for callee in callees(entry).filter(|callee| callee.is(LLVMIsAFunction)) {
+        if callee.users().len() == 1 && !callee.has_flag("noinline") && !callee.has_flag("cold") {
+            callee.add_flag("alwaysinline");
+        }
+    }
+}
+
+/// Whether optimised kernels still call functions of the module, and all of those are cold.
+pub fn calls_are_cold(module: &Module<'_>, kernels: &[Kernel]) -> bool {
+    let is_kernel = |function: &Value<'_>| kernels.iter().any(|k| k.symbol == function.name());
+    let kernels = module.functions().into_iter().filter(is_kernel);
+    let callees: Vec<_> = kernels.flat_map(callees).collect();
+    let is_cold = |callee: &Value<'_>| callee.is(LLVMIsAFunction) && callee.has_flag("cold");
+    !callees.is_empty() && callees.iter().all(is_cold)
 }
 
 /// A name that PTX allows, and that no other text maps to.

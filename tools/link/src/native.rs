@@ -12,6 +12,7 @@ pub fn specialise(portable: &[u8], gpu: Gpu) -> Result<Image> {
     let context = Context::default();
     let target = Target::new(gpu)?;
     let (mut module, kernels) = optimise(&context, portable, gpu, &target)?;
+    let calls_are_cold = kernels::calls_are_cold(&module, &kernels);
     let program = gridrt_decode::decode(module.clone(), gpu)?;
     // Line tables would make NVIDIA's driver compile the PTX without optimisation.
     module.strip_debug_info();
@@ -23,6 +24,7 @@ pub fn specialise(portable: &[u8], gpu: Gpu) -> Result<Image> {
     Ok(Image {
         gpu,
         native,
+        calls_are_cold,
         program,
         kernels,
     })
@@ -63,6 +65,7 @@ fn optimise<'c>(
             symbols::make_internal(function);
         }
     }
+    symbols::shrink_formatting(&module);
     module.run_passes("default<O3>", Some(target))?;
     symbols::check_defined(&module, vendor)?;
     Ok((module, kernels))

@@ -73,6 +73,28 @@ pub fn make_portable(module: &Module<'_>) {
     }
 }
 
+/// Optimises the code that formats panics and prints for size.
+///
+/// Unrolled and inlined, that of floats alone takes NVIDIA's driver seconds to compile.
+pub fn shrink_formatting(module: &Module<'_>) {
+    /// Parts of mangled paths.
+    const MODULES: [&str; 6] = [
+        "4core3fmt",
+        "7flt2dec",
+        "6bignum",
+        "9panicking",
+        "17rust_begin_unwind",
+        "6gridrt5entry",
+    ];
+    for function in module.functions() {
+        let name = function.name();
+        if MODULES.iter().any(|module| name.contains(module)) {
+            function.add_flag("minsize");
+            function.add_flag("optsize");
+        }
+    }
+}
+
 /// Fails on a symbol that nothing will define when the code is loaded.
 pub fn check_defined(module: &Module<'_>, vendor: Vendor) -> Result<()> {
     let from_driver =
