@@ -13,6 +13,12 @@ fn main() {
         println!("cargo::rustc-link-arg={argument}");
     }
 
+    // `cargo package` adds this file. A package has none of gridrt's other crates beside it.
+    println!("cargo::rustc-check-cfg=cfg(packaged)");
+    if Path::new("Cargo.toml.orig").exists() {
+        println!("cargo::rustc-cfg=packaged");
+    }
+
     println!("cargo::rerun-if-changed={STACK_OBJECT}");
     let from_cargo = |name| env::var_os(name).expect("cargo sets it");
     let mut rustc = Command::new(from_cargo("RUSTC"));

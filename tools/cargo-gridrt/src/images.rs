@@ -5,24 +5,37 @@ use anyhow::{Context, Result};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_launch::layout;
 use rayon::prelude::*;
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 /// The environment variable that stands for `--gpu`. It is how the runner hears of it.
 pub const GPU_VARIABLE: &str = "GRIDRT_GPU";
 
+/// The GPU that the variable names, if it is set.
+pub fn chosen_gpu() -> Result<Option<Gpu>> {
+    let name = env::var(GPU_VARIABLE).ok();
+    (name.map(|name| name.parse().context(GPU_VARIABLE))).transpose()
+}
+
 /// This machine's GPU, or else the one that the simulator stands in for.
 pub fn default_gpu() -> Gpu {
-    default_gpu_of(Vendor::Nvidia)
+    gridrt_host::installed_gpu().unwrap_or_else(|| simulated_gpu(Vendor::Nvidia))
 }
 
 /// The same, among one vendor's.
 pub fn default_gpu_of(vendor: Vendor) -> Gpu {
-    let fallback = match vendor {
+    let installed = gridrt_host::installed_gpu().filter(|gpu| gpu.vendor() == vendor);
+    installed.unwrap_or_else(|| simulated_gpu(vendor))
+}
+
+fn simulated_gpu(vendor: Vendor) -> Gpu {
+    let name = match vendor {
         Vendor::Nvidia => "sm_90",
         Vendor::Amd => "gfx90a",
     };
-    let installed = gridrt_host::installed_gpu().filter(|gpu| gpu.vendor() == vendor);
-    installed.unwrap_or_else(|| fallback.parse().expect("it is a supported GPU"))
+    name.parse().expect("it is a supported GPU")
 }
 
 /// The path of an up-to-date image of `artifact`.

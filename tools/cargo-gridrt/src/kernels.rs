@@ -4,13 +4,12 @@ use crate::{
     GpuChoice, files, images, process,
     project::{CargoOptions, Kind, Project, Target},
 };
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_host::{IMAGE_VARIABLE, Placement};
 use gridrt_image::Image;
 use gridrt_launch::{Settings, layout};
 use std::{
-    env,
     ffi::OsString,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
@@ -158,10 +157,15 @@ impl Test {
 
 /// Is cargo's runner: compiles a linked file of tests for the GPU, and runs them.
 pub fn runner(artifact: &Path, arguments: &[OsString]) -> Result<ExitCode> {
-    let gpu = match env::var(images::GPU_VARIABLE) {
-        Ok(name) => name.parse().context(images::GPU_VARIABLE)?,
-        Err(_) => images::default_gpu_of(gridrt_link::vendor(&files::read(artifact)?)?),
+    let gpu = match images::chosen_gpu()? {
+        Some(gpu) => gpu,
+        None => images::default_gpu_of(gridrt_link::vendor(&files::read(artifact)?)?),
     };
+    run_tests(artifact, gpu, arguments)
+}
+
+/// Compiles a linked file of tests for `gpu`, and runs them with libtest's `arguments`.
+pub fn run_tests(artifact: &Path, gpu: Gpu, arguments: &[OsString]) -> Result<ExitCode> {
     let passed = gridrt_launch::run_tests(&images::specialise(artifact, gpu)?, arguments)?;
     // libtest's status for a failure.
     Ok(ExitCode::from(if passed { 0 } else { 101 }))

@@ -5,10 +5,13 @@ mod gcc;
 mod images;
 mod kernels;
 mod linker;
+mod new;
 mod openmp;
 mod pack;
 mod process;
 mod project;
+mod sources;
+mod started;
 
 use anyhow::Result;
 use clap::Parser;
@@ -20,6 +23,8 @@ use std::{env, ffi::OsString, path::PathBuf, process::ExitCode};
 #[derive(Parser)]
 #[command(bin_name = "cargo gridrt", version)]
 enum Cli {
+    /// Make a project with a kernel, a host program and a device test
+    New(new::New),
     /// Build device tests, examples and benchmarks, and print the paths of their images
     Build(kernels::Build),
     /// Run device tests on a GPU or on the simulator
@@ -43,6 +48,10 @@ enum Cli {
     },
     #[command(hide = true)]
     Worker { image: PathBuf },
+    #[command(hide = true)]
+    ImageFor(started::Started),
+    #[command(hide = true)]
+    TestFor(started::Started),
 }
 
 /// The GPU to build for.
@@ -84,6 +93,9 @@ fn run() -> Result<ExitCode> {
         Cli::Runner {
             artifact_and_arguments: words,
         } => return kernels::runner(words[0].as_ref(), &words[1..]),
+        Cli::TestFor(started) => return started.run_tests(),
+        Cli::ImageFor(started) => started.print_image()?,
+        Cli::New(new) => new.run()?,
         Cli::Build(build) => build.run()?,
         Cli::Clippy(clippy) => clippy.run()?,
         Cli::Gcc(command) => command.run()?,

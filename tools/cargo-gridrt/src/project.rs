@@ -1,6 +1,6 @@
 //! Drives cargo: finds the package, and builds its targets for a GPU or for the host.
 
-use crate::{files, process};
+use crate::{files, process, sources};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{CrateType, Message, MetadataCommand, Package, TargetKind};
 use gridrt_gpu::Vendor;
@@ -23,13 +23,16 @@ const GPU_TABLE: &str = r#"target.'cfg(any(target_os = "cuda", target_os = "amdh
 pub struct CargoOptions {
     /// The package to build, in a workspace
     #[arg(long, short, value_name = "NAME")]
-    package: Option<String>,
+    pub package: Option<String>,
     /// The package's Cargo.toml
     #[arg(long, value_name = "PATH")]
-    manifest_path: Option<PathBuf>,
+    pub manifest_path: Option<PathBuf>,
     /// Features to enable, separated by commas
     #[arg(long, short = 'F')]
-    features: Vec<String>,
+    pub features: Vec<String>,
+    /// Leave the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
     /// Build without debug assertions and overflow checks
     #[arg(long, short)]
     pub release: bool,
@@ -124,17 +127,27 @@ impl Project {
 
     /// A package among the sources that this tool was built from.
     pub fn of_gridrt(package: &str) -> Result<Self> {
-        let built_from = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        let sources = env::var_os("GRIDRT_SOURCE").map_or_else(built_from, PathBuf::from);
-        let manifest = sources.join("Cargo.toml").canonicalize().with_context(|| {
-            let sources = sources.display();
-            format!("gridrt's sources are not in {sources}: set GRIDRT_SOURCE to a checkout")
-        })?;
+        let checkout = sources::checkout()?;
+        // A package lacks the workspace's profile, which optimises the simulator.
+        let release = checkout.is_none();
+        let folder = checkout.map_or_else(|| sources::fetch(package), Ok)?;
         Self::open(&CargoOptions {
             package: Some(package.to_owned()),
-            manifest_path: Some(manifest),
+            manifest_path: Some(folder.join("Cargo.toml")),
+            release,
             ..CargoOptions::default()
         })
+    }
+
+    /// Whether the package declares any feature.
+    pub fn has_features(&self) -> bool {
+        !self.package.features.is_empty()
+    }
+
+    /// Builds with exactly these features from now on.
+    pub fn set_features(&mut self, features: Vec<String>) {
+        self.options.features = features;
+        self.options.no_default_features = true;
     }
 
     /// The same package, built without debug assertions.
@@ -183,6 +196,7 @@ impl Project {
         command.args(["--manifest-path", self.package.manifest_path.as_str()]);
         command.args(["--package", &self.package.name]);
         command.args((self.options.features.iter()).map(|list| format!("--features={list}")));
+        command.args((self.options.no_default_features).then_some("--no-default-features"));
         command.args(self.options.release.then_some("--release"));
         command
     }
@@ -210,6 +224,7 @@ impl Project {
             format!("target.{}.runner=[{shim},'runner']", vendor.triple()),
             // With any other level in the profile, the one in the flags turns debug assertions off.
             format!("profile.dev.package.'{}'.opt-level=3", self.package.name),
+            "profile.dev.package.gridrt.opt-level=3".to_owned(),
         ] {
             command.args(["--config", &setting]);
         }

@@ -1,6 +1,6 @@
 //! Device tests behave as libtest's do.
 
-use crate::support::{TOOL, exits, fixture, gridrt, in_fixture};
+use crate::support::{cargo, exits, fixture, gridrt, in_fixture};
 
 #[test]
 fn each_shape_is_listed_as_a_case() {
@@ -69,7 +69,8 @@ fn without_the_demanded_hardware_tests_are_ignored() {
         .has("passes/1 ... ignored (no ")
         .has("0 passed; 0 failed; 14 ignored");
     exits(0, &mut gridrt("test --hardware --gpu gfx942"))
-        .has("ignored (gridrt cannot launch Rust kernels on AMD hardware yet)");
+        .has("AMD")
+        .has("0 passed; 0 failed; 14 ignored");
 }
 
 #[test]
@@ -77,16 +78,14 @@ fn plain_cargo_reaches_the_runner_in_the_checkout() {
     let spec = "../../gpu/amdgcn-amd-amdhsa.json";
     for (target, gpu) in [("nvptx64-nvidia-cuda", "sm_90"), (spec, "gfx90a")] {
         let mut cargo = in_fixture(env!("CARGO"));
-        // Naming the tool only saves building it a second time.
-        cargo.env("RUSTC_BOOTSTRAP", "1").env("GRIDRT_TOOL", TOOL);
+        cargo.env("RUSTC_BOOTSTRAP", "1");
         cargo.args(["test", "--release", "--target", target, "passes"]);
         exits(0, &mut cargo).has(gpu).has("3 passed");
     }
 }
 
 #[test]
-fn on_the_host_a_test_file_only_says_how_to_run_it() {
-    exits(0, in_fixture(env!("CARGO")).arg("test"))
-        .has("use `cargo gridrt test`")
-        .lacks("passed");
+fn a_plain_cargo_test_runs_them() {
+    exits(0, &mut cargo("test --test outcomes passes")).has("3 passed");
+    exits(101, &mut cargo("test --test outcomes bad::assertion")).has("thread 37");
 }

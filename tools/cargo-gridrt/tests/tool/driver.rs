@@ -1,23 +1,10 @@
 //! The host's use of NVIDIA's driver, against the stand-in in `fixture/driver.c`.
 
-use crate::support::{exits, gridrt, in_fixture};
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+use crate::support::{exits, gridrt, stand_in};
+use std::{path::PathBuf, process::Command, sync::LazyLock};
 
 fn with_driver(arguments: &str) -> Command {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        // Renamed into place, since a test in another process may have it loaded.
-        let library = tempfile::NamedTempFile::new_in(folder).unwrap();
-        let mut cc = in_fixture("cc");
-        cc.args(["-shared", "-fPIC", "driver.c", "-o"]);
-        exits(0, cc.arg(library.path()));
-        library.persist(folder.join("libcuda.so")).unwrap();
-        folder.to_owned()
-    });
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| stand_in("driver.c", "libcuda.so"));
     let mut command = gridrt(arguments);
     command.env("LD_LIBRARY_PATH", &*FOLDER);
     command
@@ -46,6 +33,22 @@ fn a_program_copies_and_launches() {
     exits(0, &mut with_driver("run --example arguments --gpu sm_70"))
         .has("running on Stand-in GPU")
         .has("[0.0, 0.0, 0.0] [0]");
+}
+
+#[test]
+fn code_that_only_panics_or_prints_gets_few_registers() {
+    let mut run = with_driver("run --example launches");
+    exits(0, run.env("STAND_IN_LOGS", "1")).has("at most 32 registers");
+}
+
+#[test]
+fn grids_and_large_shared_arrays_are_asked_for() {
+    let run = "run --example launches -- rotate rotate=1 mirror=12000 mirror=13000";
+    exits(0, &mut with_driver(run))
+        .has("rotate: ok")
+        .has("needs all its 7 teams to run at once, and this device runs 6")
+        .has("mirror=12000: ok")
+        .has("a team has 101376 left");
 }
 
 #[test]

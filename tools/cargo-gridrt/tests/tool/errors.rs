@@ -1,6 +1,6 @@
 //! Each mistake gets one message that says what to do.
 
-use crate::support::{exits, gridrt, in_fixture};
+use crate::support::{cargo, exits, gridrt, in_fixture};
 
 #[test]
 fn an_unknown_gpu() {
@@ -37,15 +37,17 @@ fn a_cuda_folder_without_the_tools() {
 fn a_build_without_the_flags_that_keep_barriers_single() {
     let mut cargo = in_fixture(env!("CARGO"));
     cargo.args(["check", "--package=gridrt", "--target=nvptx64-nvidia-cuda"]);
+    // Dependencies fail too, for want of `core`, and may do so before the build script has run.
+    cargo.arg("--keep-going");
     exits(101, cargo.env("RUSTFLAGS", "-Cpanic=abort"))
         .has("-Zmir-enable-passes=-JumpThreading and -Cllvm-args=-force-attribute=convergent")
         .has("cargo gridrt");
 }
 
 #[test]
-fn a_program_started_without_its_kernels() {
-    let mut cargo = in_fixture(env!("CARGO"));
-    exits(1, cargo.args(["run", "--example", "arguments"])).has("start it with `cargo gridrt run`");
+fn a_program_whose_kernels_cannot_be_built() {
+    let mut run = cargo("run --example arguments");
+    exits(1, run.env("GRIDRT_TOOL", "no-such-tool")).has("install the package cargo-gridrt");
 }
 
 #[test]

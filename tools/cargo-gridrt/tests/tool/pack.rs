@@ -10,7 +10,8 @@ use std::process::Command;
 fn a_pack_runs_all_or_some_of_its_entries() {
     let folder = awkward_folder();
     let archive = folder.path().join("pack.tar.xz");
-    let mut pack = gridrt("pack --gpu sm_90 --prebuilt /bin/sleep --out");
+    let mut pack =
+        gridrt("pack --gpu sm_90 --test outcomes --example arguments --prebuilt /bin/sleep --out");
     exits(0, pack.arg(&archive));
     exits(
         0,

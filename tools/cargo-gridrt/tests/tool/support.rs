@@ -12,6 +12,10 @@ pub fn fixture() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixture")
 }
 
+pub fn target_folder() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
 /// A folder whose name would break a command that is put together as text.
 pub fn awkward_folder() -> tempfile::TempDir {
     tempfile::TempDir::with_prefix("it's a \"café\" $HOME ").unwrap()
@@ -24,11 +28,12 @@ pub fn in_fixture(program: impl AsRef<std::ffi::OsStr>) -> Command {
     for name in ["GPU", "SIM", "HARDWARE", "SEED", "ALLOW_RACES", "IMAGE"] {
         command.env_remove(format!("GRIDRT_{name}"));
     }
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     command.current_dir(fixture());
-    command.env("CARGO_TARGET_DIR", target);
+    command.env("CARGO_TARGET_DIR", target_folder());
     command.env("CARGO_TERM_COLOR", "never");
     command.env("CUDA_VISIBLE_DEVICES", "");
+    command.env("ROCR_VISIBLE_DEVICES", "");
+    command.env("GRIDRT_TOOL", TOOL);
     command
 }
 
@@ -37,6 +42,26 @@ pub fn gridrt(arguments: &str) -> Command {
     let mut command = in_fixture(TOOL);
     command.arg("gridrt").args(arguments.split(' '));
     command
+}
+
+/// Plain cargo, with arguments that hold no space.
+pub fn cargo(arguments: &str) -> Command {
+    let mut command = in_fixture(env!("CARGO"));
+    command.args(arguments.split(' '));
+    command
+}
+
+/// Builds one of the fixture's stand-ins for a driver, and gives a folder that holds only that.
+pub fn stand_in(source: &str, library: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source);
+    std::fs::create_dir_all(&folder).unwrap();
+    // Renamed into place, since a test in another process may have it loaded.
+    let built = tempfile::NamedTempFile::new_in(&folder).unwrap();
+    let mut cc = in_fixture("cc");
+    cc.args(["-shared", "-fPIC", source, "-o"]);
+    exits(0, cc.arg(built.path()));
+    built.persist(folder.join(library)).unwrap();
+    folder
 }
 
 /// What a command printed on both streams, with each run of spaces made one.
@@ -57,6 +82,15 @@ impl Printed {
     pub fn has(&self, expected: &str) -> &Self {
         assert!(self.0.contains(expected), "no {expected:?} in:\n{}", self.0);
         self
+    }
+
+    #[track_caller]
+    pub fn ends_with(&self, expected: &str) {
+        assert!(
+            self.0.ends_with(expected),
+            "no last {expected:?} in:\n{}",
+            self.0
+        );
     }
 
     #[track_caller]
