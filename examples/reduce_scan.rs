@@ -1,62 +1,37 @@
-//! Numbers the lines of a text: a scan gives each byte its line, and a reduction across teams
-//! sums the bytes. The host checks both.
+//! Numbers the lines of a text: a scan over the grid gives each byte its line, and a reduction sums
+//! the bytes. The host checks both.
 //!
-//! `cargo gridrt run --example reduce_scan -- FILE` reads a file in place of this source.
+//! `cargo run --example reduce_scan -- FILE` reads a file in place of this source.
 #![cfg_attr(gpu, no_std, no_main)]
+#![forbid(unsafe_code)]
 
-use gridrt::{GridReduction, Team, kernel, mapping, op};
+use gridrt::{Grid, PerThread, kernel, op};
 
 const TEAM_SIZE: u32 = 256;
 
-static CHECKSUM: GridReduction<u64, 4096> = GridReduction::new();
-
-/// This thread's byte, and 1 if it ends a line.
-fn own_byte(text: &[u8]) -> (u8, u32) {
-    let byte = text.get(mapping::global_rank()).copied().unwrap_or(0);
-    (byte, (byte == b'\n').into())
-}
-
-/// Counts the line ends in each team's part of the text, and sums all bytes.
 #[kernel(team_size = TEAM_SIZE)]
-fn survey(mut team: Team<'_>, text: &[u8], line_ends: *mut u32, checksum: *mut u64) {
-    let (byte, is_end) = own_byte(text);
-    let ends = team.reduce(is_end, op::Add);
-    // SAFETY: each team has its own element. All teams reduce once, and one thread gets the sum.
-    unsafe {
-        if team.rank() == 0 {
-            line_ends.add(mapping::team_rank() as usize).write(ends);
+fn number(
+    mut grid: Grid<'_>,
+    text: &[u8],
+    mut lines: PerThread<'_, u32>,
+    mut checksum: PerThread<'_, u64>,
+) {
+    let mut own_lines = lines.iter_mut();
+    let (mut earlier_lines, mut sum) = (0, 0);
+    // Threads past the end of the text take part too, with a byte of 0.
+    for part in text.chunks(grid.size()) {
+        let byte = part.get(grid.rank()).copied().unwrap_or(0);
+        let is_end = u32::from(byte == b'\n');
+        let line = earlier_lines + grid.exclusive_scan(is_end, op::Add);
+        if let Some((_, own)) = own_lines.next() {
+            *own = line;
         }
-        if let Some(sum) = team.reduce_grid(u64::from(byte), op::Add, &CHECKSUM) {
-            checksum.write(sum);
-        }
+        earlier_lines += grid.reduce(is_end, op::Add);
+        sum += u64::from(byte);
     }
-}
-
-/// Replaces each count with the sum of those before it. One team runs this.
-#[kernel(team_size = TEAM_SIZE)]
-fn accumulate(mut team: Team<'_>, counts: *mut u32, len: u32) {
-    let mut carry = 0;
-    for start in (0..len).step_by(TEAM_SIZE as usize) {
-        let index = start + team.rank();
-        // SAFETY: the element is in range, and only this thread uses it.
-        let own = (index < len).then(|| unsafe { &mut *counts.add(index as usize) });
-        let count = own.as_deref().copied().unwrap_or(0);
-        let before = team.exclusive_scan(count, op::Add);
-        if let Some(own) = own {
-            *own = carry + before;
-        }
-        carry += team.reduce(count, op::Add);
-    }
-}
-
-/// Gives each byte the number of its line.
-#[kernel(team_size = TEAM_SIZE)]
-fn number(mut team: Team<'_>, text: &[u8], first_lines: &[u32], lines: *mut u32) {
-    let line =
-        first_lines[mapping::team_rank() as usize] + team.exclusive_scan(own_byte(text).1, op::Add);
-    if mapping::global_rank() < text.len() {
-        // SAFETY: there is an element for each byte, and only this thread uses it.
-        unsafe { lines.add(mapping::global_rank()).write(line) };
+    let sum = grid.reduce(sum, op::Add);
+    if let Some(own) = checksum.own_mut() {
+        *own = sum;
     }
 }
 
@@ -70,22 +45,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         None => include_bytes!("reduce_scan.rs").to_vec(),
     };
-    let teams = u32::try_from(bytes.len())?.div_ceil(TEAM_SIZE).max(1);
-    let grid = Shape::new(teams, TEAM_SIZE);
 
     let device = Device::open()?;
     let text = device.upload(&bytes)?;
-    let (counts, checksum, lines) = (
-        device.zeroed(teams as usize)?,
-        device.zeroed(1)?,
-        device.zeroed(bytes.len())?,
-    );
-    // SAFETY: the buffers have the lengths that the kernels write.
-    unsafe {
-        device.launch(survey, grid, (&text, &counts, &checksum))?;
-        device.launch(accumulate, Shape::new(1, TEAM_SIZE), (&counts, teams))?;
-        device.launch(number, grid, (&text, &counts, &lines))?;
-    }
+    let (mut lines, mut checksum) = (device.zeroed(bytes.len())?, device.zeroed(1)?);
+    let arguments = (&text, &mut lines, &mut checksum);
+    let most = device.resident_teams(number, TEAM_SIZE, &arguments)?;
+    let teams = u32::try_from(bytes.len())?
+        .div_ceil(TEAM_SIZE)
+        .clamp(1, most);
+    device.launch(number, Shape::new(teams, TEAM_SIZE), arguments)?;
 
     let mut line = 0;
     for (&byte, found) in bytes.iter().zip(lines.read()?) {
