@@ -77,7 +77,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     module.verify()?;
 
     let archive = archive(&module)?;
-    let cancellation = member(&module, Some(CANCELLATION))?;
+    let cancellation = member(&module, Some(CANCELLATION))?.bitcode();
     // Each translation unit gets a private copy of this module, but there must be one state.
     let (shared, global): (Vec<_>, Vec<_>) =
         state(&module).into_iter().partition(|v| is_shared(*v));
@@ -103,14 +103,17 @@ pub fn library(portable: &[u8]) -> Result<Library> {
 /// time whether one of them is called.
 ///
 /// clang's NVIDIA link takes any member that has a strong definition of a weak symbol. So the 1 is
-/// as weak as the 0, and wins by coming first.
+/// as weak as the 0, and wins by coming before the members that read it.
 fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
-    let watched = watched(runtime);
+    let texts = watched(runtime);
+    let mut members = (texts.iter().filter(|text| *text != CANCELLATION))
+        .map(|text| member(runtime, Some(text)))
+        .collect::<Result<Vec<_>>>()?;
+    members.sort_by_key(|member| watched(member).len());
+    members.push(member(runtime, None)?);
     let mut archive = ar::Builder::new(Vec::new());
-    let in_archive = watched.iter().filter(|name| *name != CANCELLATION);
-    let members = in_archive.map(|name| Some(&**name)).chain([None]);
-    for (index, own) in members.enumerate() {
-        let (name, bitcode) = (format!("gridrt{index}.bc"), member(runtime, own)?);
+    for (index, member) in members.iter().enumerate() {
+        let (name, bitcode) = (format!("gridrt{index}.bc"), member.bitcode());
         let mut header = ar::Header::new(name.into_bytes(), bitcode.len() as u64);
         header.set_mode(0o644);
         archive.append(&header, bitcode.as_slice())?;
@@ -133,8 +136,8 @@ fn is_out_of_line(function: Value<'_>) -> bool {
     !function.is_declaration() && (name.starts_with(OUT_OF_LINE) || name == "vprintf")
 }
 
-/// The bitcode that defines the functions of one watched text, or else all that are not watched.
-fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
+/// The module that defines the functions of one watched text, or else all that are not watched.
+fn member<'c>(runtime: &Module<'c>, own: Option<&str>) -> Result<Module<'c>> {
     let (mut member, watched) = (runtime.clone(), watched(runtime));
     for function in (member.functions().into_iter()).filter(|f| !f.is_declaration()) {
         let name = function.name();
@@ -151,7 +154,8 @@ fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
     for flag in (member.globals().into_iter()).filter(|&g| own.is_some() && watched_by(g).is_some())
     {
         if watched_by(flag).as_deref() != own {
-            leave_to_archive(flag);
+            // A reference would bring in the member that raises it.
+            flag.set_linkage(LLVMLinkOnceAnyLinkage, LLVMHiddenVisibility);
             continue;
         }
         // This one is a file of its own, which may come anywhere in the link.
@@ -160,9 +164,14 @@ fn member(runtime: &Module<'_>, own: Option<&str>) -> Result<Vec<u8>> {
         }
         raise(&member, flag);
     }
+    if own.is_some() {
+        // Or a translation unit that wants one of these would bring this member in.
+        let global = state(&member).into_iter().filter(|v| !is_shared(*v));
+        global.for_each(leave_to_archive);
+    }
     member.run_passes("globaldce", None)?;
     member.verify()?;
-    Ok(member.bitcode())
+    Ok(member)
 }
 
 /// A translation unit cannot know what the others call. So it assumes every call, and leaves the

@@ -50,6 +50,14 @@ fn only_programs_with_tasks_get_a_larger_stack_and_the_user_has_the_last_word() 
 }
 
 #[test]
+fn tasks_run_in_a_fortran_loop() {
+    exits(
+        0,
+        &mut gridrt("openmp run --sim --gpu sm_90 tasks.f90 -- -O2"),
+    );
+}
+
+#[test]
 fn a_program_with_tasks_builds_in_steps_and_as_a_library() {
     let folder = awkward_folder();
     exits(0, gridrt("openmp build --out").arg(folder.path()));

@@ -59,6 +59,7 @@ fn only_programs_that_allocate_carry_the_heap() {
         for (path, allocates) in [
             (TRIAD, false),
             (DOT, false),
+            ("tools/cargo-gridrt/tests/fixture/sum.f90", false),
             ("benches/openmp/alloc.c", true),
         ] {
             assert_eq!(has_heap(&linked(path, gpu)), allocates, "{path} on {gpu}");
@@ -90,6 +91,17 @@ fn a_kernel_that_makes_no_task_has_plain_barriers_in_an_image_with_tasks() {
             }
         }
     }
+}
+
+#[test]
+fn a_heavy_task_links_into_the_largest_team_without_moving_the_stack_pointer() {
+    const SOURCE: &str = "tools/conformance/tests/codegen/heavy_task.c";
+    let flags = ["-O2", "-Xoffload-linker", "--save-temps"];
+    let ptx = String::from_utf8(built(SOURCE, gpu("sm_90"), &flags, ".s")).unwrap();
+    assert!(
+        ptx.contains(".maxntid 1024") && !ptx.contains("stacksave"),
+        "{ptx}"
+    );
 }
 
 #[test]
