@@ -66,9 +66,7 @@ pub(super) unsafe fn run(body: Outlined) {
     let copy = begin_sharing(body.count);
     // SAFETY: the copy has room for all arguments, and the workers meet both barriers.
     unsafe {
-        for index in 0..body.count {
-            copy.add(index).write(body.arguments.add(index).read());
-        }
+        copy.copy_from_nonoverlapping(body.arguments, body.count);
         work().set(body.wrapper);
         super::parallel::init_region();
         meet();
