@@ -87,7 +87,7 @@ impl Area {
     #[inline(always)]
     pub fn stage(self, launch: &Launch, record_size: usize, is_for_group: bool) -> Stage<'_> {
         let (teams, team) = (region::team_count(), region::team_number());
-        let shift = ((teams - 1) / MAX_GROUPS | (SMALLEST_GROUP - 1)).ilog2() + 1;
+        let shift = ((teams - 1) / MAX_GROUPS).max(SMALLEST_GROUP - 1).ilog2() + 1;
         let (group, first) = (team >> shift, team >> shift << shift);
         let counter = &COUNTERS[(self.0 * MAX_GROUPS + group) as usize % COUNTERS.len()];
         let (filed, teams, team, first) = if is_for_group {
