@@ -2,7 +2,7 @@
 #include "support/each_mode.h"
 #include "support/scale.h"
 
-enum { QUEUE_SLOTS = 256, DEPTH = 16, TRIPS = 40 };
+enum { QUEUE_SLOTS = 256, DEPTH = 16, TRIPS = 40, LINKS = 500 };
 
 // Functions inside `begin declare target` would not get private copies of globals from clang.
 int runs, flag, value, sum, product, results[DEPTH + 1][2];
@@ -111,6 +111,23 @@ static void full_queue(int creator) {
   store(&flag, 1);
 }
 
+static void chain(int links) {
+  fetch_add(&runs, 1);
+  if (links > 1)
+#pragma omp task
+    chain(links - 1);
+}
+
+// Were each link run inside the last, the stack would overflow.
+static void chain_behind_a_full_queue(int creator) {
+  for (int i = 0; i < QUEUE_SLOTS + omp_get_num_threads(); i++)
+#pragma omp task
+    while (omp_get_thread_num() != creator && !load(&flag))
+      ;
+  chain(LINKS);
+  store(&flag, 1);
+}
+
 // One task frees more others than the queue holds.
 static void wide_release(int creator) {
 #pragma omp task depend(out : value)
@@ -148,6 +165,40 @@ static void group_reductions(void) {
   fetch_add(&runs, 1);
 }
 
+// The tasks take the local's address only as a name, so they can move.
+static void local_reduction(int creator) {
+  int local = 1;
+#pragma omp allocate(local) allocator(omp_thread_mem_alloc)
+#pragma omp taskloop reduction(+ : local)
+  for (int i = 0; i < TRIPS; i++)
+    need_help(creator), local += i;
+  CHECK_EQ(local, 1 + TRIPS * (TRIPS - 1) / 2);
+}
+
+omp_event_handle_t open_event;
+#pragma omp declare target(open_event)
+
+// A task ends before the event that one of its children waits for.
+static void event_after_the_parent(void) {
+#pragma omp task
+  {
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : value)
+    value = 1;
+    open_event = event;
+#pragma omp task depend(in : value)
+    fetch_add(&runs, value);
+  }
+#pragma omp taskwait
+  omp_fulfill_event(open_event);
+}
+
+static void empty_loop(unsigned trips) {
+#pragma omp taskloop grainsize(4)
+  for (unsigned i = 0; i < trips; i++)
+    fetch_add(&runs, 1);
+}
+
 static void loop_reduction(void) {
 #pragma omp single
   sum = 0;
@@ -183,6 +234,8 @@ static void region(void) {
   SINGLE(sharing_the_stack(creator), 1)
   SINGLE(after_an_event(), 1)
   SINGLE(group_reductions(), 1)
+  SINGLE(local_reduction(creator), TRIPS)
+  SINGLE(event_after_the_parent(), 1)
   loop_reduction();
 }
 
@@ -209,8 +262,13 @@ static void region_reduction(int threads) {
 
 static void more_than_the_queue_holds(int threads) {
 #pragma omp target parallel num_threads(threads)
-  {SINGLE(full_queue(creator), 2 * QUEUE_SLOTS)
-       SINGLE(wide_release(creator), QUEUE_SLOTS + TRIPS)} expect_device_checks("a full queue");
+  {
+    SINGLE(full_queue(creator), 2 * QUEUE_SLOTS);
+    SINGLE(wide_release(creator), QUEUE_SLOTS + TRIPS);
+    SINGLE(chain_behind_a_full_queue(creator), LINKS);
+    SINGLE(empty_loop(runs), 0);
+  }
+  expect_device_checks("a full queue");
 }
 
 // Every other task is a link of one chain.

@@ -26,7 +26,25 @@ static void region(void) {
 }
 #pragma omp end declare target
 
+// Each of these calls writes only through its argument, which is always the same variable.
+static void calls_from_the_kernel_itself(void) {
+  int seen = 0;
+#pragma omp target map(seen)
+  {
+    int local;
+    omp_lock_t lock;
+    set_to_five(&local);
+    set_to_six(&sum);
+    omp_init_lock(&lock);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    seen = 100 * omp_test_lock(&lock) + 10 * local + sum;
+  }
+  EXPECT_EQ(seen, 156, "calls from the kernel itself");
+}
+
 int main(void) {
+  calls_from_the_kernel_itself();
   run_in_each_mode(45);
   int threads;
 #pragma omp target map(from : threads)

@@ -85,11 +85,12 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
             }
         }
         let is_ready = (*node).blockers == 0;
-        // Whoever fulfils an event may not be running tasks, so what waits for one stays with the parent.
-        if !is_ready && ((*parent).has_detached_child || (*node).flags.contains(TaskFlags::PINNED))
-        {
-            (*node).flags |= TaskFlags::PINNED;
-            (*parent).pinned_children += 1;
+        // Whoever fulfils an event may not be running tasks, so what waits for one goes to the parent.
+        let is_on_stack = (*node).flags.contains(TaskFlags::ON_STACK);
+        if !is_ready && (is_on_stack || (*parent).has_detached_child) {
+            (*node).flags |= TaskFlags::RETURNS;
+            (*parent).takes_back = true;
+            (*parent).pinned_children += u32::from(is_on_stack);
         }
         is_ready
     })

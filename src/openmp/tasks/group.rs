@@ -2,9 +2,11 @@
 
 use super::node::{Node, allocate_bytes, free_bytes};
 use super::run;
+use crate::arch;
+use crate::memory::heap;
 use crate::openmp::{messages, region};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
-use core::{ptr, slice};
+use core::{ptr, ptr::NonNull, slice};
 
 /// An item of a task reduction, as the compiler describes it.
 #[derive(Clone, Copy)]
@@ -21,10 +23,19 @@ pub struct Reduction {
 
 static_assertions::const_assert_eq!(size_of::<Reduction>(), 56);
 
-/// A reduction with a private copy for each thread, and after them a byte that says which are in use.
+/// clang gives the size of one element for an array section of constant length. The host library
+/// leaves such a section this much room too.
+const SMALLEST_COPY: usize = 64;
+
+/// A reduction. Each thread makes its private copy when it first needs one.
 struct Copies {
     item: Reduction,
-    memory: *mut u8,
+    /// What the initialiser reads: the original, or its image if other threads could not reach it.
+    original: *mut u8,
+    /// The heap's number for the copy of the thread that began the group.
+    own: Atomic<u32, Team>,
+    /// That for an array of such numbers, with one for each thread.
+    others: Atomic<u32, Team>,
 }
 
 /// It lives until the task that began it has seen all of its tasks complete.
@@ -34,14 +45,17 @@ pub struct Group {
     outer: *mut Group,
     reductions: *mut Copies,
     reduction_count: usize,
-    threads: usize,
+    /// The thread that began it.
+    owner: u32,
+    threads: u32,
+    is_pooled: bool,
 }
 
 impl Group {
     #[inline(always)]
     pub(super) fn new(outer: *mut Self) -> *mut Self {
         let group = allocate_bytes(size_of::<Self>(), false).cast::<Self>();
-        let (reductions, threads) = (ptr::dangling_mut(), region::thread_count() as usize);
+        let (reductions, threads) = (ptr::dangling_mut(), region::thread_count());
         // SAFETY: the block has room for a group.
         unsafe {
             group.write(Self {
@@ -50,10 +64,21 @@ impl Group {
                 outer,
                 reductions,
                 reduction_count: 0,
+                owner: region::thread_number(),
+                is_pooled: super::helpers().is_some(),
                 threads,
             })
         };
         group
+    }
+
+    /// Whether `group`, which may be null, has a reduction of what is at `address`.
+    #[inline(always)]
+    pub(super) unsafe fn reduces(group: *const Self, address: *const u8) -> bool {
+        let is_named = |copies: &Copies| ptr::eq(address, copies.item.shared);
+        group
+            .as_ref()
+            .is_some_and(|group| group.reductions().iter().any(is_named))
     }
 
     #[inline(always)]
@@ -101,14 +126,19 @@ pub unsafe fn end_group() {
 unsafe fn close(node: *mut Node) {
     let group = &*(*node).inner_group;
     for copies in group.reductions() {
-        for thread in (0..group.threads).filter(|&thread| *copies.flag(thread, group.threads) != 0)
-        {
-            (copies.item.combine)(copies.item.shared, copies.of(thread));
+        for copy in copies.all(group) {
+            (copies.item.combine)(copies.item.shared, copy);
             if let Some(destroy) = copies.item.destroy {
-                destroy(copies.of(thread));
+                destroy(copy);
             }
+            free_bytes(copy, group.is_pooled);
         }
-        free_bytes(copies.memory, false);
+        if let Some(others) = numbered(&copies.others) {
+            free_bytes(others, false);
+        }
+        if copies.original != copies.item.original {
+            free_bytes(copies.original, group.is_pooled);
+        }
     }
     if group.reduction_count != 0 {
         free_bytes(group.reductions, false);
@@ -117,33 +147,69 @@ unsafe fn close(node: *mut Node) {
     free_bytes(core::mem::replace(&mut (*node).inner_group, outer), false);
 }
 
+#[inline(always)]
+fn numbered(number: &Atomic<u32, Team>) -> Option<*mut u8> {
+    let number = number.load(Acquire);
+    (number != 0).then(|| heap::numbered(number))
+}
+
+#[inline(always)]
+unsafe fn number_of(block: *mut u8) -> u32 {
+    heap::number_of(NonNull::new_unchecked(block))
+}
+
 impl Copies {
-    /// A size is a multiple of its type's alignment, and the heap aligns a block to its size.
     #[inline(always)]
-    unsafe fn of(&self, thread: usize) -> *mut u8 {
-        self.memory.add(thread * self.item.size)
+    unsafe fn others(&self, group: &Group) -> &[Atomic<u32, Team>] {
+        numbered(&self.others).map_or(&[], |others| {
+            slice::from_raw_parts(others.cast(), group.threads as usize)
+        })
     }
 
+    /// The copies that have been made.
     #[inline(always)]
-    unsafe fn flag(&self, thread: usize, threads: usize) -> *mut u8 {
-        self.of(threads).add(thread)
+    unsafe fn all(&self, group: &Group) -> impl Iterator<Item = *mut u8> {
+        [&self.own]
+            .into_iter()
+            .chain(self.others(group))
+            .filter_map(numbered)
     }
 
-    /// Makes a thread's copy.
+    /// Where this thread's copy is noted.
     #[inline(always)]
-    unsafe fn start(&self, thread: usize, threads: usize) {
-        match self.item.initialise {
-            Some(initialise) => initialise(
-                self.of(thread),
-                if self.item.original.is_null() {
-                    self.item.shared
-                } else {
-                    self.item.original
-                },
-            ),
-            None => self.of(thread).write_bytes(0, self.item.size),
+    unsafe fn place(&self, group: &Group) -> &Atomic<u32, Team> {
+        let thread = region::thread_number();
+        if thread == group.owner {
+            return &self.own;
         }
-        *self.flag(thread, threads) = 1;
+        if numbered(&self.others).is_none() {
+            let others = allocate_bytes(4 * group.threads as usize, false).cast::<u32>();
+            // LLVM would turn plain stores into a loop over bytes.
+            (0..group.threads as usize).for_each(|thread| others.add(thread).write_volatile(0));
+            if self
+                .others
+                .compare_exchange(0, number_of(others.cast()), AcqRel)
+                .is_err()
+            {
+                free_bytes(others, false);
+            }
+        }
+        self.others(group).get_unchecked(thread as usize)
+    }
+
+    /// This thread's copy. A size is a multiple of its type's alignment, and a block is aligned to its size.
+    #[inline(always)]
+    unsafe fn mine(&self, group: &Group) -> *mut u8 {
+        let place = self.place(group);
+        numbered(place).unwrap_or_else(|| {
+            let copy = allocate_bytes(self.item.size.max(SMALLEST_COPY), group.is_pooled);
+            match self.item.initialise {
+                Some(initialise) => initialise(copy, self.original),
+                None => copy.write_bytes(0, self.item.size),
+            }
+            place.store(number_of(copy), Relaxed);
+            copy
+        })
     }
 }
 
@@ -153,40 +219,52 @@ pub unsafe fn add_reductions(items: &[Reduction]) -> *mut core::ffi::c_void {
     let Some(group) = Node::current().map(|node| (*node).inner_group) else {
         return ptr::null_mut();
     };
-    let (all, threads) = (
-        allocate_bytes(items.len() * size_of::<Copies>(), false).cast::<Copies>(),
-        (*group).threads,
-    );
-    for (index, &item) in items.iter().enumerate() {
-        let copies = Copies {
+    let all = allocate_bytes(items.len() * size_of::<Copies>(), false).cast::<Copies>();
+    for (index, mut item) in items.iter().copied().enumerate() {
+        if item.original.is_null() {
+            item.original = item.shared;
+        }
+        let mut original = item.original;
+        if (*group).is_pooled && arch::is_on_stack(original) {
+            original = allocate_bytes(item.size.max(SMALLEST_COPY), true);
+            original.copy_from_nonoverlapping(item.original, item.size);
+        }
+        all.add(index).write(Copies {
             item,
-            memory: allocate_bytes((item.size + 1) * threads, false),
-        };
-        copies.flag(0, threads).write_bytes(0, threads);
-        all.add(index).write(copies);
+            original,
+            own: Atomic::new(0),
+            others: Atomic::new(0),
+        });
     }
     ((*group).reductions, (*group).reduction_count) = (all, items.len());
     group.cast()
 }
 
+/// The innermost reduction of the enclosing groups that is such.
+#[inline(always)]
+unsafe fn find(
+    is_such: impl Fn(&Group, &Copies) -> bool,
+) -> Option<(&'static Group, &'static Copies)> {
+    enclosing().find_map(|group| {
+        Some((
+            group,
+            group
+                .reductions()
+                .iter()
+                .find(|copies| is_such(group, copies))?,
+        ))
+    })
+}
+
 /// This thread's copy of a reduction item, which is named by its own address or by any copy's.
 #[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn private_copy(item: *mut u8) -> *mut u8 {
-    for group in enclosing() {
-        let names = |copies: &&Copies| {
-            item == copies.item.shared
-                || item == copies.item.original
-                || (copies.of(0)..copies.of(group.threads)).contains(&item)
-        };
-        if let Some(copies) = group.reductions().iter().find(names) {
-            let thread = region::thread_number() as usize;
-            if *copies.flag(thread, group.threads) == 0 {
-                copies.start(thread, group.threads);
-            }
-            return copies.of(thread);
-        }
-    }
-    messages::stop(c"`in_reduction` names a variable that no enclosing task reduction has")
+    let found = find(|_, copies| item == copies.item.shared || item == copies.item.original)
+        .or_else(|| find(|group, copies| copies.all(group).any(|copy| copy == item)));
+    let Some((group, copies)) = found else {
+        messages::stop(c"`in_reduction` names a variable that no enclosing task reduction has")
+    };
+    copies.mine(group)
 }
 
 /// Cancels the innermost group.

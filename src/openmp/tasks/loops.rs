@@ -2,7 +2,8 @@
 //! So the tasks are made in parallel too, and a warp claims many with one atomic.
 
 use super::node::{Node, Task, TaskFlags};
-use super::run;
+use super::{group::Group, run};
+use crate::arch;
 use crate::sync::Ordering::Relaxed;
 use crate::task::queue::MAX_RUNS;
 use core::mem::offset_of;
@@ -16,9 +17,13 @@ struct LoopTask {
     task: Task,
     first: u64,
     last: u64,
+    _step_and_flag: [u64; 2],
+    /// The group of its `reduction` clause, or null.
+    reductions: *const Group,
 }
 
 static_assertions::const_assert_eq!(offset_of!(LoopTask, last), 48);
+static_assertions::const_assert_eq!(offset_of!(LoopTask, reductions), 72);
 
 /// How a `taskloop` is cut up.
 #[derive(Clone, Copy)]
@@ -87,24 +92,32 @@ pub unsafe fn submit_loop(
     duplicate: Option<Duplicate>,
 ) {
     let node = Node::of(pattern);
-    let LoopTask { first, last, .. } = *pattern.cast();
+    let LoopTask {
+        first,
+        last,
+        reductions,
+        ..
+    } = *pattern.cast();
     // clang does not skip a loop with no iterations, but gives it a negative end.
-    let trips = if (i32::MIN.into()..0).contains(&(last as i64)) {
+    let trips = if (last as i64) < 0 {
         0
     } else {
         last - first + 1
     };
     (*node).flags |= TaskFlags::LOOP;
-    if !is_deferred || trips == 0 || Node::points_into_stack(node) {
+    // The tasks take the address of what they reduce only as its name.
+    let needs_stack = |word| arch::is_on_stack(word) && !Group::reduces(reductions, word);
+    if !is_deferred || trips == 0 || Node::captures(node, needs_stack) {
         (*node).flags |= TaskFlags::PINNED;
     }
     let is_pinned = (*node).flags.contains(TaskFlags::PINNED);
     let (tasks, iterations) = Iterations::new(
         trips,
-        if is_pinned && matches!(split, Split::Default) {
-            Split::Tasks(1)
-        } else {
-            split
+        match split {
+            Split::Default if is_pinned => Split::Tasks(1),
+            // Such an end is also what a negative one of an `unsigned` loop comes as.
+            _ if last >> 31 == 1 => Split::Default,
+            _ => split,
         },
         duplicate,
     );
@@ -126,7 +139,9 @@ pub(super) unsafe fn execute(node: *mut Node, run: u32) {
     let mut index = run.into();
     while let Some(task) = instantiate(node, index) {
         run::call(task);
+        let left = run::hand_on_children(task, 0);
         Node::retire(task);
+        run::execute_all(left);
         index += u64::from(MAX_RUNS);
     }
 }

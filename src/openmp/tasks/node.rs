@@ -7,7 +7,6 @@
 use super::dependences::{Access, Table};
 use super::group::Group;
 use super::{are_possible, current, helpers};
-use crate::arch;
 use crate::memory::heap;
 use crate::openmp::messages;
 use crate::openmp::settings::{self, EXPLICIT_TASK, FINAL_TASK, Settings};
@@ -33,6 +32,10 @@ bitflags! {
         const DETACHED = 1 << 19;
         /// It has dependences.
         const DEPENDS = 1 << 20;
+        /// It needs its parent's stack, and is pinned too.
+        const ON_STACK = 1 << 21;
+        /// Once it is ready, it goes back to its parent if that has not ended.
+        const RETURNS = 1 << 22;
     }
 }
 
@@ -61,7 +64,8 @@ pub struct Node {
     pub(super) has_started: bool,
     /// An untied task has asked to be called again for its next part.
     pub(super) resumes: bool,
-    pub(super) has_detached_child: bool,
+    /// Some of its children may come to `ready_children`.
+    pub(super) takes_back: bool,
     /// It has had a child, or something else has had a hold on it.
     pub(super) is_held: bool,
     pub(super) parent: *mut Node,
@@ -76,7 +80,7 @@ pub struct Node {
     pub(super) settings: Settings,
     pub(super) task_bytes: u32,
     pub(super) shared_bytes: u32,
-    /// Its pinned children that have not run yet.
+    /// Its children that need its stack, and have not run yet.
     pub(super) pinned_children: u32,
     /// The heap's number for the next in a list of ready tasks.
     pub(super) next_ready: u32,
@@ -84,11 +88,15 @@ pub struct Node {
     pub(super) holds: Atomic<u32, Team>,
     /// The runs of a loop, or the run and the event, that must end before it is complete.
     pub(super) parts_left: Atomic<u32, Team>,
-    /// The heap's number for the first of its pinned children that have become ready.
+    /// The heap's number for the first of the ready children that have come back to it, or
+    /// `CLOSED` once it has ended.
     pub(super) ready_children: Atomic<u32, Team>,
     pub(super) access_count: u32,
     /// Its accesses that wait for earlier ones.
     pub(super) blockers: u32,
+    pub(super) has_detached_child: bool,
+    /// How many of its nearest ancestors lie below it on the stack, because the queue was full.
+    pub(super) nesting: u8,
     /// The dependences of its children.
     pub(super) table: *mut Table,
     pub(super) details: Details,
@@ -230,18 +238,17 @@ impl Node {
         .cast()
     }
 
-    /// Whether any word that the task captures is an address on this thread's stack.
+    /// Whether any word that the task captures is such.
     #[inline(always)]
-    pub(super) unsafe fn points_into_stack(node: *mut Self) -> bool {
+    pub(super) unsafe fn captures(node: *mut Self, is_such: impl Fn(*const u8) -> bool) -> bool {
         const FIRST: usize = size_of::<Task>() / 8;
         /// So many are read at once and with no loop, which lets LLVM use the values just stored.
         const UNROLLED: usize = 6;
         let words = ((*node).task_bytes + (*node).shared_bytes) as usize / 8;
-        let is_on_stack =
-            |index| arch::is_on_stack(Self::task(node).cast::<*const u8>().add(index).read());
+        let is_such_at = |index| is_such(Self::task(node).cast::<*const u8>().add(index).read());
         (FIRST..FIRST + UNROLLED).fold(false, |found, index| {
-            found | (index < words && is_on_stack(index))
-        }) || (FIRST + UNROLLED..words).any(is_on_stack)
+            found | (index < words && is_such_at(index))
+        }) || (FIRST + UNROLLED..words).any(is_such_at)
     }
 
     /// Makes the task a child of the current one, which it returns.

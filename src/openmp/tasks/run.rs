@@ -5,6 +5,7 @@
 use super::dependences::{self, Dependence};
 use super::node::{self, Node, Task, TaskFlags};
 use super::{current, group, helpers, loops};
+use crate::arch;
 use crate::openmp::cancel;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::task::{self, queue};
@@ -12,6 +13,9 @@ use core::ptr::NonNull;
 
 /// A task with this many unfinished children waits before it makes more, which bounds memory.
 const MAX_CHILDREN: u32 = 1024;
+/// While the queue is full, only so many tasks of a chain run inside each other, which bounds the stack.
+const MAX_NESTING: u8 = 4;
+const CLOSED: u32 = u32::MAX;
 
 /// Queues or runs a new task, or notes that a running one has another part.
 ///
@@ -23,13 +27,11 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
         (*node).resumes = true;
         return;
     }
-    let (mut flags, code) = ((*node).flags, (*task).entry as usize);
-    if Node::points_into_stack(node) {
-        flags |= TaskFlags::PINNED;
-        (*node).flags = flags;
-    }
+    let (flags, code) = ((*node).flags, (*task).entry as usize);
+    let may_need_stack = Node::captures(node, arch::is_on_stack);
     Node::adopt(node);
     let is_queued = dependences.is_empty()
+        && !may_need_stack
         && !flags.contains(TaskFlags::PINNED)
         && queue::push(NonNull::new_unchecked(node.cast()), code, 1);
     if !is_queued {
@@ -41,11 +43,21 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
 #[cfg_attr(gpu, linkage = "weak")]
 unsafe fn start(node: *mut Node, dependences: &[Dependence]) {
     let parent = (*node).parent;
+    if Node::captures(node, arch::is_on_stack) {
+        (*node).flags |= TaskFlags::PINNED | TaskFlags::ON_STACK;
+    }
     if dependences.is_empty() || dependences::register(node, dependences) {
-        if !offer(node, 1) {
-            execute(node, 0);
+        if offer(node, 1) {
+            return;
         }
-    } else if !(*parent).has_detached_child && (*parent).holds.load(Relaxed) > MAX_CHILDREN {
+        (*node).nesting = MAX_NESTING.min((*parent).nesting + 1);
+        if (*parent).nesting < MAX_NESTING || (*node).flags.contains(TaskFlags::PINNED) {
+            return execute(node, 0);
+        }
+        (*parent).takes_back = true;
+        give_back(node);
+    }
+    if !(*parent).has_detached_child && (*parent).holds.load(Relaxed) > MAX_CHILDREN {
         wait_until(|| (*parent).holds.load(Relaxed) <= MAX_CHILDREN / 2);
     }
 }
@@ -70,6 +82,7 @@ pub(super) unsafe fn execute(mut node: *mut Node, run: u32) {
             loops::execute(node, run);
         } else {
             call(node);
+            overflow = hand_on_children(node, overflow);
         }
         overflow = end_part(node, overflow);
         let Some(next) = Node::numbered(overflow) else {
@@ -77,6 +90,57 @@ pub(super) unsafe fn execute(mut node: *mut Node, run: u32) {
         };
         (node, overflow) = (next, (*next).next_ready);
     }
+}
+
+/// Runs a list of ready tasks.
+#[inline(always)]
+pub(super) unsafe fn execute_all(first: u32) {
+    #[cfg_attr(gpu, linkage = "weak")]
+    unsafe fn run(mut next: u32) {
+        while let Some(node) = Node::numbered(next) {
+            next = (*node).next_ready;
+            execute(node, 0);
+        }
+    }
+    if first != 0 {
+        run(first);
+    }
+}
+
+/// Takes the children that have come back to a task whose code has ended, and refuses later ones.
+/// Those that find no room in the queue are put before `overflow`, a list that is returned.
+#[inline(always)]
+pub(super) unsafe fn hand_on_children(node: *mut Node, overflow: u32) -> u32 {
+    if !(*node).takes_back {
+        return overflow;
+    }
+    distribute((*node).ready_children.swap(CLOSED, Acquire), overflow)
+}
+
+/// Finds each of a list of ready tasks a place: with its parent, in the queue, or before `overflow`.
+#[cfg_attr(gpu, linkage = "weak")]
+unsafe fn distribute(mut next: u32, mut overflow: u32) -> u32 {
+    while let Some(ready) = Node::numbered(next) {
+        let number = core::mem::replace(&mut next, (*ready).next_ready);
+        if !((*ready).flags.contains(TaskFlags::RETURNS) && give_back(ready) || offer(ready, 1)) {
+            (*ready).next_ready = core::mem::replace(&mut overflow, number);
+        }
+    }
+    overflow
+}
+
+/// Leaves a ready task for its parent to run at a wait, unless that has ended.
+#[inline(always)]
+unsafe fn give_back(node: *mut Node) -> bool {
+    let (list, mut first) = (&(*(*node).parent).ready_children, 0);
+    while first != CLOSED {
+        (*node).next_ready = first;
+        match list.compare_exchange(first, Node::number(node), AcqRel) {
+            Ok(_) => return true,
+            Err(found) => first = found,
+        }
+    }
+    false
 }
 
 /// Runs the code of a task, unless it is cancelled.
@@ -120,7 +184,7 @@ unsafe fn leave(node: *mut Node, mut has_part: bool) {
         run_part(Node::task(node));
         has_part = take_resumption(node);
     }
-    if (*node).is_held && (*node).pinned_children != 0 {
+    if (*node).takes_back && (*node).pinned_children != 0 {
         wait_for_pinned(node);
     }
     destroy_privates(node);
@@ -151,34 +215,22 @@ pub(super) unsafe fn end_part(node: *mut Node, mut overflow: u32) -> u32 {
         destroy_privates(node);
     }
     let (parent, group) = ((*node).parent, (*node).group);
-    let mut freed = dependences::retire(node);
-    while let Some(ready) = Node::numbered(freed) {
-        let number = core::mem::replace(&mut freed, (*ready).next_ready);
-        if (*ready).flags.contains(TaskFlags::PINNED) {
-            (*ready).next_ready = 0;
-            while let Err(first) =
-                (*parent)
-                    .ready_children
-                    .compare_exchange((*ready).next_ready, number, AcqRel)
-            {
-                (*ready).next_ready = first;
-            }
-        } else if !offer(ready, 1) {
-            (*ready).next_ready = core::mem::replace(&mut overflow, number);
-        }
+    let freed = dependences::retire(node);
+    if freed != 0 {
+        overflow = distribute(freed, overflow);
     }
     // The count goes last: once it is 0, the group and the pool may go.
     Node::retire(node);
     Node::release(parent);
     Node::count(group, -1, Release);
-    crate::arch::keep_before_barrier();
+    arch::keep_before_barrier();
     overflow
 }
 
-/// Takes a pinned child of `parent`, the current task, that has become ready.
+/// Takes a child that has come back to `parent`, the current task.
 #[inline(always)]
-unsafe fn take_pinned(parent: *mut Node) -> Option<queue::Claim> {
-    if (*parent).pinned_children == 0 {
+unsafe fn take_back(parent: *mut Node) -> Option<queue::Claim> {
+    if !(*parent).takes_back {
         return None;
     }
     // Only this thread takes, so the first cannot leave and come back in between.
@@ -188,7 +240,7 @@ unsafe fn take_pinned(parent: *mut Node) -> Option<queue::Claim> {
         .ready_children
         .compare_exchange(first, (*child).next_ready, Relaxed)
         .ok()?;
-    (*parent).pinned_children -= 1;
+    (*parent).pinned_children -= u32::from((*child).flags.contains(TaskFlags::ON_STACK));
     Some(queue::Claim {
         task: child.cast(),
         run: 0,
@@ -203,7 +255,7 @@ fn help(is_at_barrier: bool) -> bool {
     // SAFETY: the current task is this thread's, and claims are of nodes.
     unsafe {
         let choose = || {
-            node.and_then(|node| take_pinned(node)).or_else(|| {
+            node.and_then(|node| take_back(node)).or_else(|| {
                 if is_at_barrier {
                     queue::take_batch()
                 } else {
@@ -304,8 +356,8 @@ pub unsafe fn begin_undeferred(task: *mut Task) {
 #[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn end_undeferred(task: *mut Task) {
     leave(Node::of(task), take_resumption(Node::of(task)));
-    // It has no dependences of its own, so it frees no task.
-    end_part(Node::of(task), 0);
+    let left = hand_on_children(Node::of(task), 0);
+    execute_all(end_part(Node::of(task), left));
 }
 
 /// Keeps a new task from being complete until the event that this returns is fulfilled.
@@ -321,6 +373,5 @@ pub unsafe fn detach(task: *mut Task) -> *mut Node {
 /// The event is open, and is from this team.
 #[inline(always)]
 pub unsafe fn fulfil(event: *mut Node) {
-    // All that wait for a detached task are pinned, so none is left over.
-    end_part(event, 0);
+    execute_all(end_part(event, 0));
 }

@@ -30,6 +30,10 @@ int open_region(int threads) {
   return count;
 }
 
+void set_to_five(int *number) { *number = 5; }
+
+void set_to_six(int *number) { *number = 6; }
+
 int own_kernel(void) {
   int sum = 0;
 #pragma omp target teams distribute parallel for num_teams(3) reduction(+ : sum)

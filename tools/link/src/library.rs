@@ -4,10 +4,23 @@ use crate::{markers::SHARED_SPACE, symbols, vendor_of};
 use anyhow::Result;
 use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
+use std::ffi::CStr;
 
 const USES_PREFIX: &str = "gridrt_uses_";
 /// Starts the names of functions that stay out of line, and that only the archive defines.
 const OUT_OF_LINE: &str = "__gridrt_";
+/// OpenMPOpt adds calls of these, or changes what they are passed.
+const REWRITTEN: [&str; 9] = [
+    "__kmpc_barrier_simple_generic",
+    "__kmpc_barrier_simple_spmd",
+    "__kmpc_get_hardware_num_threads_in_block",
+    "__kmpc_get_hardware_thread_id_in_block",
+    "__kmpc_get_warp_size",
+    "__kmpc_kernel_end_parallel",
+    "__kmpc_kernel_parallel",
+    "__kmpc_parallel_60",
+    "__kmpc_target_init",
+];
 const CANCELLATION: &str = "gridrt_enable_cancellation";
 
 /// The runtime for one vendor.
@@ -110,7 +123,13 @@ fn archive(runtime: &Module<'_>) -> Result<Vec<u8>> {
         .map(|text| member(runtime, Some(text)))
         .collect::<Result<Vec<_>>>()?;
     members.sort_by_key(|member| watched(member).len());
-    members.push(member(runtime, None)?);
+    let rest = member(runtime, None)?;
+    // The link propagates constants before OpenMPOpt runs. It spares functions whose address is taken.
+    let mut rewritten = rest.functions();
+    rewritten.retain(|function| REWRITTEN.contains(&&*function.name()));
+    list(&rest, c"__gridrt_rewritten", &rewritten)
+        .set_linkage(LLVMWeakAnyLinkage, LLVMHiddenVisibility);
+    members.push(rest);
     let mut archive = ar::Builder::new(Vec::new());
     for (index, member) in members.iter().enumerate() {
         let (name, bitcode) = (format!("gridrt{index}.bc"), member.bitcode());
@@ -251,17 +270,24 @@ fn leave_to_archive(variable: Value<'_>) {
 
 /// Lists variables in `llvm.used`, so that translation units share them and get no private copy.
 fn keep(module: &Module<'_>, variables: &[Value<'_>]) {
-    // SAFETY: the module is live, and the list has the type and section that LLVM asks for.
+    let list = list(module, c"llvm.used", variables);
+    list.set_linkage(LLVMAppendingLinkage, LLVMDefaultVisibility);
+    // SAFETY: it is a global variable, and this is the section that LLVM asks for.
+    unsafe { LLVMSetSection(list.raw(), c"llvm.metadata".as_ptr()) };
+}
+
+/// Adds an array of the symbols' addresses.
+fn list<'m>(module: &'m Module<'_>, name: &CStr, symbols: &[Value<'_>]) -> Value<'m> {
+    // SAFETY: the module is live, and has the symbols.
     unsafe {
         let pointer = LLVMPointerTypeInContext(module.context().raw(), 0);
-        let mut entries: Vec<_> = variables
+        let mut entries: Vec<_> = symbols
             .iter()
             .map(|v| LLVMConstPointerCast(v.raw(), pointer))
             .collect();
         let entries = LLVMConstArray2(pointer, entries.as_mut_ptr(), entries.len() as u64);
-        let list = LLVMAddGlobal(module.raw(), LLVMTypeOf(entries), c"llvm.used".as_ptr());
+        let list = LLVMAddGlobal(module.raw(), LLVMTypeOf(entries), name.as_ptr());
         LLVMSetInitializer(list, entries);
-        LLVMSetLinkage(list, LLVMAppendingLinkage);
-        LLVMSetSection(list, c"llvm.metadata".as_ptr());
+        Value::from_raw(list)
     }
 }
