@@ -7,7 +7,7 @@ use super::{
     workers,
 };
 use crate::mapping::generic;
-use crate::{arch, barrier};
+use crate::{arch, barrier, sync::relay};
 
 /// Sets up the team's state. Returns whether this thread goes on to the kernel's serial code.
 ///
@@ -45,6 +45,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         unsafe {
             reduction::init_team(kernel, launch);
             barrier::prepare();
+            relay::prepare();
         }
     }
     if is_spmd {

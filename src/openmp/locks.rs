@@ -5,6 +5,7 @@ use super::{kernel, messages};
 use crate::arch;
 use crate::mapping::{MAX_WARPS, lane_of, warp_of};
 use crate::shared;
+use crate::sync::relay::{self, Holder};
 use crate::sync::{Atomic, Lock, Ordering::Relaxed, scope::Team};
 
 /// The zeroed words that a compiler emits for each name.
@@ -24,7 +25,7 @@ fn lock_of(name: *mut CriticalName) -> *const Lock {
 #[inline(always)]
 pub unsafe fn enter_critical(name: *mut CriticalName) {
     // SAFETY: the name has room for an aligned lock.
-    if unsafe { &*lock_of(name) }.lock().is_err() {
+    if relay::lock(unsafe { &*lock_of(name) }, Holder::Anonymous).is_err() {
         messages::stop(
             c"`critical` waits for a lane of its own wave, which this GPU cannot run meanwhile",
         );
@@ -36,13 +37,13 @@ pub unsafe fn enter_critical(name: *mut CriticalName) {
 #[inline(always)]
 pub unsafe fn leave_critical(name: *mut CriticalName) {
     // SAFETY: the name has room for an aligned lock.
-    unsafe { &*lock_of(name) }.unlock();
+    relay::unlock(unsafe { &*lock_of(name) }, Holder::Anonymous);
 }
 
 #[inline(always)]
 pub fn set(lock: &Lock) {
     kernel::keep_generic();
-    if lock.lock().is_err() {
+    if relay::lock(lock, Holder::Named).is_err() {
         messages::stop(c"omp_set_lock waits for a lane of its own wave, which this GPU cannot run meanwhile; use `critical`");
     }
 }
@@ -56,12 +57,17 @@ pub fn reenter(lock: &Lock) -> Option<u32> {
     })
 }
 
+/// Unsets a lock, or one level of a nest lock.
 #[inline(always)]
-pub fn check_held(lock: &Lock) {
+pub fn unset(lock: &Lock, is_nestable: bool) {
+    kernel::keep_generic();
     messages::check(
         || lock.is_mine(),
         c"a lock is unset by a thread that does not hold it",
     );
+    if !(is_nestable && lock.leave()) {
+        relay::unlock(lock, Holder::Named);
+    }
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use super::outlined::Outlined;
 use super::region::{self, WHOLE_TEAM, depth, team_level, team_region_size, thread};
 use super::settings::Settings;
 use super::{cancel, composite, dispatch, messages, reduction, settings, tasks, workers};
-use crate::{arch, sync::Ordering::Relaxed};
+use crate::{arch, mapping::generic, sync::Ordering::Relaxed};
 
 team_state! {
     /// 0 if the compiler has seen that no region is inside another.
@@ -69,7 +69,7 @@ impl Opening {
             if is_spmd {
                 team_level().get() != 0
             } else {
-                team_region_size().get() != 1
+                !generic::is_main_thread()
             }
         };
         let is_nested = may_nest().atomic().load(Relaxed) != 0 && is_in_region();

@@ -5,7 +5,7 @@
 
 use super::{composite, doacross, escaping, region};
 use crate::arch;
-use crate::mapping::{lane_of, warp_of, warps_for};
+use crate::mapping::{MAX_TEAM_SIZE, lane_of, warp_of, warps_for};
 use num_traits::{AsPrimitive, PrimInt, Unsigned};
 
 /// The unsigned form of a loop's index.
@@ -80,7 +80,10 @@ impl Sharer {
 
     #[inline(always)]
     pub fn thread() -> Self {
-        Self::one_of(region::thread_number(), region::thread_count())
+        let count = region::thread_count();
+        // SAFETY: a region's threads are those of one team.
+        unsafe { core::hint::assert_unchecked(count <= MAX_TEAM_SIZE) };
+        Self::one_of(region::thread_number(), count)
     }
 }
 

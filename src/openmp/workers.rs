@@ -4,7 +4,7 @@
 //! thread at that barrier exactly twice per region.
 
 use super::outlined::{Argument, Outlined, Wrapper};
-use super::region::{team_region_size, thread};
+use super::region::{depth, team_region_size, thread};
 use super::{dispatch, escaping, settings, tasks};
 use crate::arch::{self, Attendance};
 use crate::mapping::generic::main_thread;
@@ -101,8 +101,16 @@ pub fn next() -> (Work, bool) {
 }
 
 /// The captured variables of the region that the workers run.
+///
+/// # Safety
+/// This is a worker, at the start of a region.
 #[inline(always)]
-pub fn shared_arguments() -> *mut Argument {
+pub unsafe fn shared_arguments() -> *mut Argument {
+    // SAFETY: the main thread keeps a region of one, and a worker has closed all that it opened.
+    unsafe {
+        core::hint::assert_unchecked(team_region_size().get() > 1);
+        depth().mine().assume(0);
+    }
     arguments().get()
 }
 

@@ -14,6 +14,8 @@ use core::cell::UnsafeCell;
 /// The bits that name the holder. Those above count how often it has taken the lock again.
 const HOLDER: u64 = (1 << 48) - 1;
 const REENTRY: u64 = HOLDER + 1;
+/// Stands for a holder that the word does not name.
+const SOMEONE: u64 = 1;
 const LONGEST_BACKOFF: u32 = 1024;
 /// How many rounds, some ten seconds' worth, a lane that could go on waits for others of its wave.
 /// It may hold an earlier lock that the holder of theirs is waiting for.
@@ -132,6 +134,18 @@ impl Lock {
         arch::keep_before_barrier();
     }
 
+    /// Keeps the lock taken, for a thread that will [`adopt`](Self::adopt) it.
+    #[inline(always)]
+    pub(super) fn disown(&self) {
+        self.store(SOMEONE);
+    }
+
+    /// Becomes the holder of a lock that was handed to this thread.
+    #[inline(always)]
+    pub(super) fn adopt(&self) {
+        self.store(identity());
+    }
+
     /// Whether some thread holds it.
     #[inline(always)]
     pub fn is_locked(&self) -> bool {
@@ -153,13 +167,11 @@ impl Lock {
         Some((word / REENTRY) as u32 + 1)
     }
 
-    /// Undoes one [`reenter`](Self::reenter), or else unlocks.
+    /// Undoes one [`reenter`](Self::reenter), if there was one.
     #[inline(always)]
-    pub fn leave(&self) {
-        match self.load().checked_sub(REENTRY) {
-            Some(word) => self.store(word),
-            None => self.unlock(),
-        }
+    pub fn leave(&self) -> bool {
+        let word = self.load().checked_sub(REENTRY);
+        word.map(|word| self.store(word)).is_some()
     }
 
     /// Runs `work` under the lock. The lanes of a warp take turns, so any of them may call this.

@@ -23,6 +23,8 @@ macro_rules! with_ordering {
 mod atomic;
 #[cfg(feature = "openmp")]
 mod lock;
+#[cfg(feature = "openmp")]
+pub(crate) mod relay;
 pub mod scope;
 
 pub use atomic::{Atomic, Integer};

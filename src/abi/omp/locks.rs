@@ -21,8 +21,7 @@ export! { "omp_";
     }
 
     fn unset_lock(lock: &Lock) {
-        locks::check_held(lock);
-        lock.unlock();
+        locks::unset(lock, false);
     }
 
     fn test_lock(lock: &Lock) -> i32 {
@@ -48,8 +47,7 @@ export! { "omp_";
     }
 
     fn unset_nest_lock(lock: &Lock) {
-        locks::check_held(lock);
-        lock.leave();
+        locks::unset(lock, true);
     }
 
     fn test_nest_lock(lock: &Lock) -> u32 {

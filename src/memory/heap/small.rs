@@ -1,9 +1,10 @@
 //! Blocks that share a page. The lanes that want one size claim room together, with one atomic,
-//! and each then finds its own bit in the page's map.
+//! and then find their bits in the page's map, with one for each word.
 
 use super::MIN_ALIGN;
 use super::pages::{PAGE_BYTES, PAGE_COUNT, Page};
-use crate::mapping::{lane_id, team_rank, warp_id};
+use crate::mapping::{team_rank, warp_id};
+use crate::op;
 use crate::sync::{Atomic, Ordering::*, fence, scope::Device};
 use crate::warp::Group;
 use core::ptr::NonNull;
@@ -37,10 +38,11 @@ pub fn allocate(size: usize) -> Option<NonNull<u8>> {
         if taken == 0 {
             break;
         }
-        let place = group.rank().wrapping_sub(served);
-        if place < taken {
+        let has_claim = group.rank().wrapping_sub(served) < taken;
+        let claimants = group.partition(has_claim);
+        if has_claim {
             let page = Page::new(page);
-            block = page.at((take_bit(page, held + place, capacity) as usize) << size_log2);
+            block = page.at((take_bit(claimants, page, held / 32, capacity) as usize) << size_log2);
         }
         served += taken;
     }
@@ -73,25 +75,29 @@ fn find_room(size_log2: u32, wanted: u32, capacity: u32) -> [u32; 3] {
     [0; 3]
 }
 
-/// Sets a clear bit, trying `slot` first. A claim on the page means that there is one.
+/// Sets a clear bit for each lane, looking from `start` on. Their claims mean that there are enough.
 #[inline]
-fn take_bit(page: Page, mut slot: u32, capacity: u32) -> u32 {
+fn take_bit(mut seekers: Group, page: Page, mut start: u32, capacity: u32) -> u32 {
     let in_page = u32::MAX >> (32 - capacity.clamp(1, 32));
     loop {
-        slot &= capacity - 1;
-        let bit = 1 << (slot % 32);
-        let used = map_word(page, slot).fetch_or(bit, Relaxed);
-        if used & bit == 0 {
-            return slot;
+        let own = start.wrapping_add(seekers.rank()) & ((capacity - 1) / 32);
+        let clear = !map_word(page, own).load(Relaxed) & in_page;
+        let Some(finder) = seekers.ballot(clear != 0).first() else {
+            start = start.wrapping_add(seekers.size());
+            continue;
+        };
+        let [word, clear] = seekers.fetch([own, clear], finder);
+        let rest = (0..seekers.rank()).fold(clear, |bits, _| bits & bits.wrapping_sub(1));
+        let bit = rest & rest.wrapping_neg();
+        let (bits, mut used) = (seekers.reduce(bit, op::Or), 0);
+        if seekers.is_leader() {
+            used = map_word(page, word).fetch_or(bits, Relaxed);
         }
-        // Lanes look from different places, so that they do not all pick the same bit.
-        let clear = (!used & in_page).rotate_right(lane_id());
-        slot = slot / 32 * 32
-            + if clear == 0 {
-                32
-            } else {
-                (clear.trailing_zeros() + lane_id()) % 32
-            };
+        let is_served = bit & !seekers.broadcast(used) != 0;
+        (seekers, start) = (seekers.partition(is_served), word);
+        if is_served {
+            return word * 32 + bit.trailing_zeros();
+        }
     }
 }
 
@@ -100,14 +106,18 @@ pub fn free(page: Page, slot: u32) {
     let group = Group::here().partition_by(page.index() as u32);
     group.sync();
     fence::<Device>(Release);
-    // Should the page be reused before this lands, its next user only finds one bit busy for a moment.
-    map_word(page, slot).fetch_and(!(1 << (slot % 32)), Relaxed);
+    let neighbours = group.partition_by(slot / 32);
+    let bits = neighbours.reduce(1u32 << (slot % 32), op::Or);
+    if neighbours.is_leader() {
+        // Should the page be reused before this lands, its next user only finds bits busy for a moment.
+        map_word(page, slot / 32).fetch_and(!bits, Relaxed);
+    }
     if group.is_leader() {
         page.release(group.size());
     }
 }
 
 #[inline(always)]
-fn map_word(page: Page, slot: u32) -> &'static Atomic<u32, Device> {
-    &MAPS[page.index()][slot as usize / 32 % MAP_WORDS]
+fn map_word(page: Page, word: u32) -> &'static Atomic<u32, Device> {
+    &MAPS[page.index()][word as usize % MAP_WORDS]
 }
