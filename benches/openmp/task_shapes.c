@@ -1,5 +1,6 @@
 // Tasks as people write them: a recursion with shared locals, a wavefront of dependences, a team of
 // one warp, and barriers between small batches.
+#include "deep_stack.h"
 #include "workload.h"
 enum { TEAMS = 132, THREADS = 128, SIDE = 24, CELLS = SIDE * SIDE, WORK = 2000 };
 static unsigned *cells, expected[CELLS];

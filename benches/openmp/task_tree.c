@@ -1,5 +1,5 @@
 // One thread per team starts a recursion that halves its range, waits, and adds up the halves.
-// Stock LLVM needs LIBOMPTARGET_STACK_SIZE=8192 for it.
+#include "deep_stack.h"
 #include "workload.h"
 enum { TEAMS = 132, THREADS = 128, LEAVES = 256, WORK = 20000 };
 static unsigned *sums, expected;

@@ -1,5 +1,6 @@
 //! `cargo gridrt`, which is also the linker and the runner that it gives to cargo.
 
+mod bench;
 mod files;
 mod gcc;
 mod images;
@@ -35,6 +36,8 @@ enum Cli {
     Clippy(kernels::Clippy),
     /// Make an archive that runs on a machine with only a GPU driver
     Pack(pack::Pack),
+    /// Time gridrt's own benchmarks beside LLVM's runtime, GCC and CUDA
+    Bench(bench::Bench),
     /// Use gridrt as clang's OpenMP device runtime
     #[command(subcommand)]
     Openmp(openmp::Command),
@@ -99,6 +102,7 @@ fn run() -> Result<ExitCode> {
         Cli::Build(build) => build.run()?,
         Cli::Clippy(clippy) => clippy.run()?,
         Cli::Gcc(command) => command.run()?,
+        Cli::Bench(bench) => bench.run()?,
         Cli::Pack(pack) => pack.run()?,
         Cli::Worker { image } => gridrt_launch::serve(&image)?,
     }

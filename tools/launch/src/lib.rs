@@ -1,6 +1,8 @@
 //! Runs device tests, and the contents of a pack, without cargo or LLVM.
 
+pub mod bench;
 mod harness;
+pub mod programs;
 mod settings;
 mod worker;
 
@@ -25,6 +27,8 @@ pub mod layout {
     pub const PROGRAMS: &str = "bin";
     /// OpenMP programs.
     pub const OPENMP: &str = "openmp";
+    /// A folder of benchmarks for gridrt, and one for each of its peers.
+    pub const CONTENDERS: &str = "contenders";
     /// The shared libraries that those need.
     pub const LIBRARIES: &str = "lib";
     /// The extension of images.

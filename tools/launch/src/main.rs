@@ -2,17 +2,15 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use gridrt_host::IMAGE_VARIABLE;
-use gridrt_launch::{Settings, layout};
+use gridrt_launch::{Settings, bench, layout, programs};
 use std::{
     env,
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    process::{Command, ExitCode},
+    process::ExitCode,
     time::{Duration, Instant},
 };
-use wait_timeout::ChildExt;
 
 /// Runs the tests and programs of a gridrt pack.
 #[derive(Parser)]
@@ -33,11 +31,13 @@ struct Cli {
     #[arg(last = true)]
     arguments: Vec<OsString>,
     #[command(subcommand)]
-    internal: Option<Internal>,
+    command: Option<Command>,
 }
 
 #[derive(clap::Subcommand)]
-enum Internal {
+enum Command {
+    /// Time the benchmarks of `cargo gridrt bench --pack` beside their peers
+    Bench(bench::Options),
     #[command(hide = true)]
     Worker { image: PathBuf },
 }
@@ -50,11 +50,21 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<ExitCode> {
-    if let Some(Internal::Worker { image }) = &cli.internal {
-        return gridrt_launch::serve(image).map(|()| ExitCode::SUCCESS);
-    }
     let launcher = env::current_exe()?;
     let pack = launcher.parent().context("the launcher has no folder")?;
+    match &cli.command {
+        Some(Command::Bench(options)) => options.run(pack),
+        Some(Command::Worker { image }) => gridrt_launch::serve(image),
+        None => run_entries(pack, cli),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+fn run_entries(pack: &Path, cli: &Cli) -> Result<()> {
+    ensure!(
+        !pack.join(layout::CONTENDERS).exists(),
+        "this pack holds benchmarks: run `launch bench`"
+    );
     let mut failed = Vec::new();
     for entry in select(pack, &cli.names)? {
         let name = entry.display().to_string();
@@ -72,7 +82,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         }
     }
     ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// The entries that `names` choose, as `folder/name`.
@@ -122,33 +132,12 @@ fn select(pack: &Path, names: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn run_entry(pack: &Path, entry: &Path, cli: &Cli) -> Result<bool> {
     let path = pack.join(entry);
-    let image = path.with_added_extension(layout::IMAGE);
     if entry.starts_with(layout::TESTS) {
+        let image = path.with_added_extension(layout::IMAGE);
         return gridrt_launch::run_tests(&image, &cli.arguments);
     }
-    let mut command = Command::new(path);
-    if entry.starts_with(layout::OPENMP) {
-        let inherited = env::var_os("LD_LIBRARY_PATH");
-        let inherited = inherited.iter().flat_map(env::split_paths);
-        let folders = [pack.join(layout::LIBRARIES)].into_iter().chain(inherited);
-        command.env("LD_LIBRARY_PATH", env::join_paths(folders)?);
-        // Otherwise a program that finds no GPU runs on the host, and passes.
-        command.env("OMP_TARGET_OFFLOAD", "mandatory");
-    } else {
-        command.env(IMAGE_VARIABLE, image);
-    }
-    let mut program = command.args(&cli.arguments).spawn()?;
-    if let Some(seconds) = cli.timeout
-        && program
-            .wait_timeout(Duration::from_secs(seconds))?
-            .is_none()
-    {
-        eprintln!("{}: did not finish within {seconds} s", entry.display());
-        program.kill()?;
-    }
-    let status = program.wait()?;
-    if !status.success() {
-        eprintln!("{}: {status}", entry.display());
-    }
-    Ok(status.success())
+    let mut command = programs::command(pack, &path)?;
+    let limit = cli.timeout.map(Duration::from_secs);
+    let status = programs::run(command.args(&cli.arguments), limit)?;
+    Ok(status.is_some_and(|status| status.success()))
 }

@@ -17,6 +17,14 @@ const LIBRARY: &str = "accel/nvptx-none/mgomp/libgomp.a";
 /// Where `make install` leaves it. Distributions move it to [`LIBRARY`].
 const UNMOVED_LIBRARY: &str = "../../../../nvptx-none/lib/mgomp/libgomp.a";
 
+/// A `ptxas` on the path may be too new for the GPU that GCC has it check against.
+pub const OFFLOAD_FLAGS: [&str; 4] = [
+    "-fopenmp",
+    "-foffload=nvptx-none",
+    "-no-pie",
+    "-foffload-options=nvptx-none=-Wa,--no-verify",
+];
+
 const TRIAL_PROGRAM: &str = "\
 int main(void) {
 #pragma omp target parallel
@@ -81,9 +89,7 @@ impl Gcc {
         let (source, program) = (folder.path().join("trial.c"), folder.path().join("trial"));
         files::write(&source, TRIAL_PROGRAM.as_bytes())?;
         let mut link = Command::new(&self.program);
-        link.args(["-fopenmp", "-foffload=nvptx-none", "-no-pie", option]);
-        // A `ptxas` on the path may be too new for the GPU that GCC has it check against.
-        link.arg("-foffload-options=nvptx-none=-Wa,--no-verify");
+        link.args(OFFLOAD_FLAGS).arg(option);
         process::run(link.arg(source).arg("-o").arg(&program))?;
         ensure!(
             String::from_utf8_lossy(&files::read(&program)?).contains(GCC_OBJECT_MARK),
@@ -109,7 +115,7 @@ pub fn option(folder: &Path) -> Result<String> {
 }
 
 /// The one line that GCC prints for `question`.
-fn answer(program: &OsStr, question: &str) -> Result<PathBuf> {
+pub fn answer(program: &OsStr, question: &str) -> Result<PathBuf> {
     let line = process::output(Command::new(program).arg(question))?;
     Ok(OsStr::from_bytes(line.trim_ascii_end()).into())
 }

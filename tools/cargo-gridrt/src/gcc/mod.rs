@@ -5,6 +5,8 @@ mod compiler;
 mod layout;
 mod ptx;
 
+pub use compiler::{OFFLOAD_FLAGS, answer};
+
 use crate::{files, project::Project};
 use anyhow::{Context, Result};
 use archive::Archive;

@@ -1,6 +1,6 @@
 //! Builds OpenMP programs against gridrt.
 
-use super::{driver::Driver, runtime, toolkits};
+use super::{config, driver::Driver, runtime, toolkits};
 use crate::{process, project::Project};
 use anyhow::{Result, ensure};
 use gridrt_gpu::{Gpu, Vendor};
@@ -24,6 +24,15 @@ impl Compiler {
         let runtime = Project::of_gridrt("gridrt")?.scratch().join("openmp");
         runtime::install(&runtime, &[gpu.vendor()])?;
         Ok(Self { gpu, runtime })
+    }
+
+    /// Sets `folder` up to link the NVIDIA runtime in `bitcode`, for a comparison.
+    pub fn with_other(gpu: Gpu, bitcode: &Path, has_lto: bool, folder: PathBuf) -> Result<Self> {
+        config::install_other(&folder, bitcode, has_lto)?;
+        Ok(Self {
+            gpu,
+            runtime: folder,
+        })
     }
 
     /// A command that builds `sources` into the program `output`.

@@ -16,6 +16,7 @@ const FLANG_STEPS: [(&str, &[u8]); 2] = [
     ("flang-steps/flang", include_bytes!("flang-steps/flang")),
     ("flang-steps/ptxas", include_bytes!("flang-steps/ptxas")),
 ];
+const USE_LTO: &str = "-foffload-lto";
 const USE_FLANG_STEPS: &str = "-B<CFGDIR>/flang-steps";
 
 const NO_ROCM: &str =
@@ -37,14 +38,10 @@ const DEVICE_LINK: &str = "\
 
 /// Writes the files to `folder`, and gives their paths.
 pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
-    let cuda = toolkits::cuda_tools()?;
-    let cuda = (cuda.as_deref())
-        .map(|path| path.to_str().context("the CUDA tools' path is not UTF-8"))
-        .transpose()?;
+    let cuda = cuda_tools()?;
+    let cuda = cuda.as_deref();
     let has_rocm = toolkits::finds_rocm();
-    for (name, script) in FLANG_STEPS {
-        files::update_script(&folder.join(name), script)?;
-    }
+    install_flang_steps(folder)?;
     let names = include_bytes!("link-steps/names.yaml");
     files::update(&folder.join("link-steps/names.yaml"), names)?;
     for tool in ["link-steps/bin/ptxas", "link-steps/bin/nvlink"] {
@@ -70,15 +67,57 @@ pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
     .collect()
 }
 
+/// Writes files that link another runtime for NVIDIA, with the compilers' own passes.
+pub fn install_other(folder: &Path, bitcode: &Path, has_lto: bool) -> Result<()> {
+    let (vendor, cuda, bitcode) = (Vendor::Nvidia, cuda_tools()?, files::read(bitcode)?);
+    let mut archive = ar::Builder::new(Vec::new());
+    let header = ar::Header::new(b"runtime.bc".into(), bitcode.len() as u64);
+    archive.append(&header, &*bitcode)?;
+    let libraries = folder.join(vendor.triple());
+    files::update(&libraries.join("libompdevice.a"), &archive.into_inner()?)?;
+    files::update(&libraries.join("libomptarget-nvptx.bc"), &bitcode)?;
+    install_flang_steps(folder)?;
+
+    let link = if has_lto {
+        USE_LTO.to_owned()
+    } else {
+        bitcode_path()
+    };
+    let mut clang = vec![link, library_path(vendor)];
+    clang.extend(
+        cuda.iter()
+            .map(|cuda| quoted(&format!("--cuda-path={cuda}"))),
+    );
+    let mut flang = flang_nvidia(cuda.as_deref());
+    flang.retain(|line| has_lto || line != USE_FLANG_STEPS);
+    for (driver, lines) in [(Driver::Clang, clang), (Driver::Flang, flang)] {
+        files::update(
+            &folder.join(driver.config(vendor)),
+            lines.join("\n").as_bytes(),
+        )?;
+    }
+    Ok(())
+}
+
+fn cuda_tools() -> Result<Option<String>> {
+    let text = |path: PathBuf| path.to_str().map(str::to_owned);
+    let found = toolkits::cuda_tools()?.map(text);
+    (found.map(|path| path.context("the CUDA tools' path is not UTF-8"))).transpose()
+}
+
+fn install_flang_steps(folder: &Path) -> Result<()> {
+    (FLANG_STEPS.iter())
+        .try_for_each(|(name, script)| files::update_script(&folder.join(name), script))
+}
+
 fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     let mut lines = vec![
         "# Makes clang link gridrt as the OpenMP device runtime.".to_owned(),
-        "-foffload-lto".to_owned(),
+        USE_LTO.to_owned(),
     ];
     lines.extend(Vendor::ALL.map(library_path));
     lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());
-    let nvidia = Vendor::Nvidia.triple();
-    lines.push(format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{nvidia}"));
+    lines.push(bitcode_path());
     if let Some(cuda) = cuda {
         lines.push("--ptxas-path=<CFGDIR>/link-steps/bin/ptxas".to_owned());
         lines.push(quoted(&format!("--cuda-path={cuda}")));
@@ -125,6 +164,11 @@ fn larger_stack() -> [String; 3] {
         format!("$-Wl,--wrap={}", stack::WRAPPED),
         format!("$-Xlinker $<CFGDIR>/{}", stack::ARCHIVE),
     ]
+}
+
+fn bitcode_path() -> String {
+    let triple = Vendor::Nvidia.triple();
+    format!("--libomptarget-nvptx-bc-path=<CFGDIR>/{triple}")
 }
 
 fn library_path(vendor: Vendor) -> String {

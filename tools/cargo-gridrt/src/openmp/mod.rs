@@ -9,6 +9,7 @@ mod stack;
 mod toolkits;
 
 pub use compiler::Compiler;
+pub use toolkits::cuda_tools;
 
 use crate::{GpuChoice, process};
 use anyhow::Result;

@@ -3,6 +3,8 @@
 mod archive;
 mod libraries;
 
+pub use archive::Member;
+
 use crate::{
     GpuChoice, files, images,
     kernels::Selection,
@@ -11,7 +13,6 @@ use crate::{
     project::{CargoOptions, Kind, Project, Target},
 };
 use anyhow::{Context, Result, ensure};
-use archive::Member;
 use gridrt_gpu::Gpu;
 use gridrt_launch::layout;
 use rayon::prelude::*;
@@ -52,30 +53,14 @@ pub struct Pack {
 impl Pack {
     pub fn run(self) -> Result<()> {
         let (gpu, staging) = (self.gpu.get(), tempfile::tempdir()?);
-        let mut members = self.openmp_programs(gpu, staging.path())?;
-        let libraries = libraries::compressed(&members)?;
-        members.extend(libraries.is_some().then(libraries::openmp_alias));
-        members.push(launcher(staging.path())?);
-        if !self.no_rust {
-            members.extend(self.rust_targets(gpu, staging.path())?);
-        }
-        let mut names = HashSet::new();
-        for Member { name, .. } in &members {
-            ensure!(
-                names.insert(name),
-                "two programs would be {}",
-                name.display()
-            );
-        }
-        files::create(&self.out, |file| {
-            if let Some(libraries) = libraries {
-                io::copy(&mut File::open(libraries)?, file)?;
-            }
-            archive::append_last(file, &members)
-        })?;
-        let mebibytes = fs::metadata(&self.out)?.len() as f64 / f64::from(1 << 20);
-        println!("{} ({mebibytes:.1} MiB, for {gpu})", self.out.display());
-        Ok(())
+        let programs = self.openmp_programs(gpu, staging.path())?;
+        let rust = (!self.no_rust).then(|| self.rust_targets(gpu, staging.path()));
+        write(
+            &self.out,
+            gpu,
+            programs,
+            rust.transpose()?.unwrap_or_default(),
+        )
     }
 
     fn openmp_programs(&self, gpu: Gpu, staging: &Path) -> Result<Vec<Member>> {
@@ -118,6 +103,32 @@ impl Pack {
         }
         Ok(members)
     }
+}
+
+/// Writes a pack of the launcher, `programs` with their libraries, and `others`.
+pub fn write(out: &Path, gpu: Gpu, programs: Vec<Member>, others: Vec<Member>) -> Result<()> {
+    let (staging, mut members) = (tempfile::tempdir()?, programs);
+    let libraries = libraries::compressed(&members)?;
+    members.extend(libraries.is_some().then(libraries::openmp_alias));
+    members.push(launcher(staging.path())?);
+    members.extend(others);
+    let mut names = HashSet::new();
+    for Member { name, .. } in &members {
+        ensure!(
+            names.insert(name),
+            "two programs would be {}",
+            name.display()
+        );
+    }
+    files::create(out, |file| {
+        if let Some(libraries) = libraries {
+            io::copy(&mut File::open(libraries)?, file)?;
+        }
+        archive::append_last(file, &members)
+    })?;
+    let mebibytes = fs::metadata(out)?.len() as f64 / f64::from(1 << 20);
+    println!("{} ({mebibytes:.1} MiB, for {gpu})", out.display());
+    Ok(())
 }
 
 fn launcher(staging: &Path) -> Result<Member> {
