@@ -9,6 +9,7 @@ mod kernels;
 mod library;
 mod markers;
 mod native;
+mod non_null;
 mod symbols;
 
 pub use gcc::{GCC_OBJECT_MARK, gcc_object};
@@ -35,6 +36,7 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
         Some(&target),
     )?;
     markers::lower(&module)?;
+    non_null::forget(&module);
     module.run_passes("globaldce", None)?;
     module.verify()?;
     Ok(module.bitcode())

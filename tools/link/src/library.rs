@@ -1,6 +1,6 @@
 //! The runtime in the two forms that clang and flang link.
 
-use crate::{markers::SHARED_SPACE, symbols, vendor_of};
+use crate::{markers::SHARED_SPACE, non_null, symbols, vendor_of};
 use anyhow::Result;
 use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
@@ -64,6 +64,7 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         }
     }
     module.run_passes("lto-pre-link<O3>", Some(&Target::portable(vendor)?))?;
+    non_null::forget(&module);
     symbols::check_defined(&module, vendor)?;
     for function in module
         .functions()
