@@ -1,8 +1,8 @@
 //! Loops whose chunks the runtime hands out one by one: dynamic, guided, runtime and ordered.
 //!
 //! Each loop has a record in a small ring, so threads can pass `nowait` loops without a barrier.
-//! The first to come fills the record in, and the last to leave frees it. The lanes of a warp take
-//! their chunks with one atomic.
+//! Each warp fills the record in, with the same values, so none waits for another to. The last to
+//! leave clears it. The lanes of a warp take their chunks with one atomic.
 
 use super::partition::{Index, Iterations, Sharer};
 use super::region::{self, thread};
@@ -11,7 +11,6 @@ use crate::arch::{self, INDEPENDENT_LANES};
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::warp::Group;
 use crate::{op, shared};
-use core::cell::UnsafeCell;
 
 /// How many loops the fastest thread can be ahead of the slowest.
 const RING: u8 = 8;
@@ -70,18 +69,70 @@ struct Loop {
     is_ordered: bool,
 }
 
-struct Record {
-    /// Twice the lap of the ring that it is in, plus 1 once it is filled in.
-    stage: Atomic<u32, Team>,
-    arrived: Atomic<u32, Team>,
+/// What changes while a loop runs. It starts as zeroes.
+#[repr(C, align(16))]
+struct Progress {
+    /// The lap of the ring that the record is free for, or used in.
+    lap: Atomic<u32, Team>,
     left: Atomic<u32, Team>,
     chunks_taken: Atomic<u32, Team>,
     /// The iteration that may enter `ordered`.
     turn: Atomic<u32, Team>,
-    shape: UnsafeCell<Loop>,
+}
+
+/// A loop's progress, and the fields of its [`Loop`].
+struct Record {
+    progress: Progress,
+    first: Atomic<u64, Team>,
+    last: Atomic<u64, Team>,
+    chunk: Atomic<u64, Team>,
+    chunks: Atomic<u32, Team>,
+    /// Twice the kind, plus 1 if it is ordered.
+    manner: Atomic<u32, Team>,
+}
+
+impl Record {
+    #[inline(always)]
+    fn fill_in(&self, shape: Loop) {
+        self.first.store(shape.first, Relaxed);
+        self.last.store(shape.last, Relaxed);
+        self.chunk.store(shape.chunk, Relaxed);
+        self.chunks.store(shape.chunks, Relaxed);
+        let manner = 2 * shape.kind as u32 + u32::from(shape.is_ordered);
+        self.manner.store(manner, Relaxed);
+        if shape.kind != Kind::Dynamic || shape.is_ordered {
+            has_other_manners().atomic().store(1, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> Loop {
+        let (kind, is_ordered) = if has_other_manners().atomic().load(Relaxed) == 0 {
+            (Kind::Dynamic, false)
+        } else {
+            let manner = self.manner.load(Relaxed);
+            let kind = match manner / 2 {
+                kind if kind == Kind::Static as u32 => Kind::Static,
+                kind if kind == Kind::Guided as u32 => Kind::Guided,
+                _ => Kind::Dynamic,
+            };
+            (kind, manner % 2 == 1)
+        };
+        Loop {
+            first: self.first.load(Relaxed),
+            last: self.last.load(Relaxed),
+            chunk: self.chunk.load(Relaxed),
+            chunks: self.chunks.load(Relaxed),
+            kind,
+            is_ordered,
+        }
+    }
 }
 
 team_state! {
+    /// Whether the team has met a loop that is ordered or not dynamic. In a kernel that has none,
+    /// this folds, and their code and state go.
+    has_other_manners: u32;
     /// The loops that a thread has finished in this region, wrapping.
     loops_done: [u8];
     /// The chunks that it has taken from a static schedule.
@@ -96,7 +147,7 @@ team_state! {
 
 #[inline(always)]
 fn record_at(index: u32) -> &'static Record {
-    // SAFETY: the index is in range, and the record's atomics guard its shape.
+    // SAFETY: the index is in range, and all access to a record in use is atomic.
     unsafe {
         &*shared!([Record; RING as usize])
             .cast::<Record>()
@@ -113,12 +164,13 @@ fn record() -> &'static Record {
 #[inline(always)]
 pub(super) fn init_region() {
     for index in 0..RING.into() {
-        let record = record_at(index);
+        let progress = &record_at(index).progress;
         // SAFETY: no thread is in a loop. LLVM would not delete an unused atomic store.
         unsafe {
-            record.stage.as_ptr().write(0);
-            record.arrived.as_ptr().write(0);
-            record.left.as_ptr().write(0);
+            progress.lap.as_ptr().write(0);
+            progress.left.as_ptr().write(0);
+            progress.chunks_taken.as_ptr().write(0);
+            progress.turn.as_ptr().write(0);
         }
     }
 }
@@ -133,12 +185,25 @@ pub(super) fn forget_loops() {
 
 #[inline(always)]
 pub(super) fn init_team() {
+    has_other_manners().set(0);
     lone_first().set(0);
 }
 
 #[inline(always)]
 pub(super) fn init_thread() {
     loops_done().mine().set(0);
+}
+
+/// The lanes here that are in the same loop as this one.
+#[inline(always)]
+fn lanes_in_loop() -> Group {
+    let (lanes, done) = (Group::here(), loops_done().mine().get());
+    // Matching takes a loop on AMD, and lanes are seldom in different loops.
+    if !INDEPENDENT_LANES && lanes.match_all(done) {
+        lanes
+    } else {
+        lanes.partition_by(done)
+    }
 }
 
 /// Starts a loop, which has at least one iteration.
@@ -156,23 +221,12 @@ pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     }
     rounds().mine().set(0);
     let (record, lap) = (record(), u32::from(loops_done().mine().get() / RING));
-    let lanes = Group::here().partition_by(loops_done().mine().get());
+    let lanes = lanes_in_loop();
     if lanes.is_leader() {
-        wait_until(|| record.stage.load(Acquire) / 2 == lap);
-        if !cancel::is_region_cancelled() && record.arrived.fetch_add(1, Relaxed) == 0 {
-            // SAFETY: the first to arrive has the record to itself until it says otherwise.
-            unsafe {
-                record
-                    .shape
-                    .get()
-                    .write(Loop::new(first.as_(), last.as_(), schedule))
-            };
-            record.chunks_taken.store(0, Relaxed);
-            record.turn.store(0, Relaxed);
-            record.stage.store(2 * lap + 1, Release);
+        wait_until(|| record.progress.lap.load(Acquire) == lap);
+        if !cancel::is_region_cancelled() {
+            record.fill_in(Loop::new(first.as_(), last.as_(), schedule));
         }
-        arch::reconverge();
-        wait_until(|| record.stage.load(Acquire) % 2 == 1);
     }
     lanes.sync();
 }
@@ -221,7 +275,7 @@ impl Loop {
             T::truncate(self.last),
             T::truncate(self.chunk),
         );
-        if self.chunk == 0 {
+        if self.kind == Kind::Static && self.chunk == 0 {
             let share = Iterations {
                 first,
                 last,
@@ -259,9 +313,7 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         return None;
     }
     let record = record();
-    // SAFETY: the shape does not change until this thread has left.
-    let shape = unsafe { &*record.shape.get() };
-    let mut lanes = Group::here().partition_by(loops_done().mine().get());
+    let (shape, mut lanes) = (record.shape(), lanes_in_loop());
     let own_static_chunk = rounds()
         .mine()
         .get()
@@ -285,12 +337,14 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         rounds().mine().set(rounds().mine().get() + 1);
         (own_static_chunk, 1)
     } else {
-        take(record, shape, lanes)
+        take(&record.progress, shape, lanes)
     };
     let chunk = (index < shape.chunks).then(|| shape.chunks_from::<T>(index, count))?;
-    iteration()
-        .mine()
-        .set((chunk.first.as_() - shape.first) as u32);
+    if shape.is_ordered {
+        iteration()
+            .mine()
+            .set((chunk.first.as_() - shape.first) as u32);
+    }
     if chunk.is_last {
         escaping::note_last_iteration();
     }
@@ -303,7 +357,7 @@ fn lone_chunk<T: Index>() -> Option<Chunk<T>> {
     lone_trips().mine().set(0);
     let first = lone_first().get();
     if first != 0 {
-        init_team();
+        lone_first().set(0);
     }
     Some(Chunk {
         first: T::truncate(first),
@@ -314,21 +368,20 @@ fn lone_chunk<T: Index>() -> Option<Chunk<T>> {
 
 /// Takes chunks for each lane from the counter. Returns this lane's first, and how many it has.
 #[inline(always)]
-fn take(record: &Record, shape: &Loop, lanes: Group) -> (u32, u32) {
-    let mut taken = [0, 1];
-    if lanes.is_leader() {
-        if shape.kind == Kind::Guided {
-            let remaining = shape
-                .chunks
-                .saturating_sub(record.chunks_taken.load(Relaxed));
-            taken[1] = (remaining / (2 * region::thread_count()).max(1)).max(1);
-        }
-        taken[0] = record
-            .chunks_taken
-            .fetch_add(taken[1] * lanes.size(), Relaxed);
+fn take(progress: &Progress, shape: Loop, lanes: Group) -> (u32, u32) {
+    let (mut first, mut count) = (0, 1);
+    if shape.kind == Kind::Guided {
+        let remaining = shape
+            .chunks
+            .saturating_sub(progress.chunks_taken.load(Relaxed));
+        count = lanes.broadcast((remaining / (2 * region::thread_count()).max(1)).max(1));
     }
-    let [first, count] = lanes.broadcast(taken);
-    (first + count * lanes.rank(), count)
+    if lanes.is_leader() {
+        first = progress
+            .chunks_taken
+            .fetch_add(count * lanes.size(), Relaxed);
+    }
+    (lanes.broadcast(first) + count * lanes.rank(), count)
 }
 
 /// Ends this thread's part in the loop.
@@ -337,17 +390,18 @@ pub fn end() {
     let Some(members) = region::members() else {
         return;
     };
-    let (record, done) = (record(), loops_done().mine().get());
-    let lanes = Group::here().partition_by(done);
+    let (progress, done) = (&record().progress, loops_done().mine().get());
+    let lanes = lanes_in_loop();
     lanes.sync();
     if lanes.is_leader()
-        && record.left.fetch_add(lanes.size(), AcqRel) + lanes.size() == members.size()
+        && progress.left.fetch_add(lanes.size(), AcqRel) + lanes.size() == members.size()
     {
-        record.arrived.store(0, Relaxed);
-        record.left.store(0, Relaxed);
-        record
-            .stage
-            .store(2 * u32::from(done.wrapping_add(RING) / RING), Release);
+        progress.left.store(0, Relaxed);
+        progress.chunks_taken.store(0, Relaxed);
+        progress.turn.store(0, Relaxed);
+        progress
+            .lap
+            .store((done.wrapping_add(RING) / RING).into(), Release);
     }
     loops_done().mine().set(done.wrapping_add(1));
 }
@@ -356,7 +410,7 @@ pub fn end() {
 #[inline(always)]
 pub fn enter_ordered() {
     if region::members().is_some() {
-        wait_until(|| record().turn.load(Acquire) >= iteration().mine().get());
+        wait_until(|| record().progress.turn.load(Acquire) >= iteration().mine().get());
     }
 }
 
@@ -364,7 +418,10 @@ pub fn enter_ordered() {
 #[inline(always)]
 pub fn leave_ordered() {
     if region::members().is_some() {
-        record().turn.store(iteration().mine().get() + 1, Release);
+        record()
+            .progress
+            .turn
+            .store(iteration().mine().get() + 1, Release);
         arch::keep_before_barrier();
     }
 }
@@ -375,7 +432,7 @@ pub fn end_iteration() {
     if region::members().is_some() {
         enter_ordered();
         let mine = iteration().mine().get();
-        if record().turn.load(Relaxed) == mine {
+        if record().progress.turn.load(Relaxed) == mine {
             leave_ordered();
         }
         iteration().mine().set(mine + 1);
