@@ -31,7 +31,7 @@ enum Progress {
 
 /// Only a reduction makes regions costly enough for the state that this takes.
 #[inline(always)]
-fn applies() -> bool {
+pub(super) fn applies() -> bool {
     reduction::record_size().get() != 0 && region::is_replicated()
 }
 

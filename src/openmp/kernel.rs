@@ -49,9 +49,8 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         }
     }
     if is_spmd {
-        // Restating these values with `assume` would keep LLVM from folding those of a region.
         // SAFETY: all threads are here.
-        unsafe { arch::aligned_barrier() };
+        unsafe { meet_in_serial_code() };
         return true;
     }
     if kernel.needs_worker_loop != 0 && generic::is_worker() {
@@ -74,6 +73,34 @@ pub unsafe fn leave() {
     } else {
         // SAFETY: this is the main thread.
         unsafe { workers::dismiss() };
+    }
+}
+
+/// In a kernel that it has converted to SPMD mode, LLVM gives the serial code's stores to thread 0,
+/// with a barrier after them but none before. Other threads may then still have to read the old
+/// values. Each such guard starts by asking for the thread's number, and gets its barrier here.
+///
+/// # Safety
+/// If all threads run serial code, they all make this call.
+#[inline(always)]
+pub unsafe fn meet_before_guard() {
+    if region::mode().get() == Mode::GENERIC | Mode::SPMD && region::team_level().get() == 0 {
+        // SAFETY: all threads are here.
+        unsafe { arch::aligned_barrier() };
+    }
+}
+
+/// The barrier that starts an SPMD kernel, and ends each guard.
+///
+/// # Safety
+/// All threads of the serial code make this call.
+#[inline(always)]
+pub unsafe fn meet_in_serial_code() {
+    // SAFETY: all threads are here, and in no region.
+    unsafe {
+        arch::aligned_barrier();
+        // This folds the test of the next guard or region.
+        region::team_level().assume(0);
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) fn allow_nesting() {
 /// How a region is opened.
 #[derive(Clone, Copy, Eq, PartialEq)]
 enum Opening {
-    /// By all threads of an SPMD kernel, for the first so many of them or else for all.
+    /// By all threads of an SPMD kernel, for at most so many of them or else for all.
     Spmd(Option<u32>),
     /// By the main thread, for this many workers, or for itself if that is 1.
     Main(u32),
@@ -39,7 +39,10 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
     // SAFETY: the caller vouches for who is here, and the opening says which of them run the body.
     unsafe {
         if let Opening::Spmd(size) = opening
-            && !composite::extend(body, size.is_none())
+            && !composite::extend(
+                body,
+                size.is_none_or(|size| size >= region::launched_threads().max(2)),
+            )
         {
             return;
         }
@@ -86,11 +89,10 @@ impl Opening {
         } else {
             threads.or(settings.threads())
         };
-        let below_limit = wanted.filter(|&wanted| wanted < limit);
         match (is_nested, is_spmd) {
             (true, _) => Self::Nested,
-            (_, true) => Self::Spmd(below_limit),
-            _ => Self::Main(below_limit.unwrap_or(limit)),
+            (_, true) => Self::Spmd(wanted),
+            _ => Self::Main(wanted.unwrap_or(limit).min(limit)),
         }
     }
 

@@ -14,7 +14,8 @@ team_state! {
     pub(super) mode: Mode;
     /// The level of the team's innermost region.
     pub(super) team_level: u32;
-    /// The number of threads in that region, or `WHOLE_TEAM`. It is 1 at level 0.
+    /// The number of threads in that region, or `WHOLE_TEAM`. It is 1 at level 0. In an SPMD kernel
+    /// it is the request, which is often a constant, and may be above the team's size.
     pub(super) team_region_size: u32;
     /// The regions that a thread has opened inside the team's.
     pub(super) depth: [u16];
@@ -73,6 +74,9 @@ fn team_region() -> Option<Members> {
     let (extent, size) = match team_region_size().get() {
         1 => return None,
         WHOLE_TEAM => (Extent::AlignedTeam, launched_threads()),
+        size if is_spmd() && size >= launched_threads() => {
+            (Extent::AlignedTeam, launched_threads())
+        }
         size => (Extent::First, size),
     };
     // SAFETY: these threads are in the region, and OpenMP has them meet the same barriers.

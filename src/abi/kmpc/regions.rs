@@ -1,6 +1,7 @@
 //! Kernels, parallel regions and barriers.
 
 use crate::abi::Location;
+use crate::mapping;
 use crate::openmp::cancel::Construct;
 use crate::openmp::environment::{Kernel, Launch};
 use crate::openmp::locks::{self, CriticalName};
@@ -8,7 +9,6 @@ use crate::openmp::outlined::{Argument, Outlined, Wrapper};
 use crate::openmp::{copyprivate, escaping, kernel, parallel, region, tasks, workers};
 use crate::sync::{Ordering, fence, scope::Device};
 use crate::warp::{Group, LaneMask};
-use crate::{arch, mapping};
 use core::ffi::c_void;
 
 #[inline(always)]
@@ -114,7 +114,7 @@ export! { "__kmpc_";
     }
 
     fn barrier_simple_spmd(_: Location, _: i32) {
-        arch::aligned_barrier();
+        kernel::meet_in_serial_code();
     }
 
     fn barrier_simple_generic(_: Location, _: i32) {
@@ -155,6 +155,7 @@ export! { "__kmpc_";
     }
 
     fn get_hardware_thread_id_in_block() -> u32 {
+        kernel::meet_before_guard();
         region::thread()
     }
 

@@ -8,6 +8,7 @@ pub use exchange::exchange;
 use super::environment::{Kernel, Launch};
 use super::parallel::switch_spmd;
 use super::region::{self, WHOLE_TEAM};
+use crate::arch;
 use crate::barrier::{Extent, Members};
 use crate::mapping::{lane_of, warp_size};
 use crate::reduce::{Partial, Recorded, grid::Ledger, team};
@@ -72,6 +73,21 @@ pub unsafe fn records() -> *mut c_void {
     unsafe { (*launch().get()).records }
 }
 
+/// The same members, in a form from which LLVM computes nothing ahead of the loop over a team's
+/// chunks. That loop reduces once, and the registers would be taken during the user's own.
+#[inline(always)]
+fn unhoistable(members: Members) -> Members {
+    let zero = u32::from(arch::cycles() == u64::MAX);
+    // SAFETY: no clock runs that long, so these are the same threads.
+    unsafe {
+        Members::new(
+            members.extent(),
+            members.size() + zero,
+            members.rank() + zero,
+        )
+    }
+}
+
 /// A thread's private copies, `size` bytes in all.
 pub struct List {
     pub items: Items,
@@ -97,7 +113,12 @@ impl List {
             Ok(Some(members)) => members,
             alone_or_cancelled => return alone_or_cancelled.is_ok(),
         };
-        team::fold(members, members.size(), &mut self, |_| {});
+        let folders = if super::composite::applies() {
+            unhoistable(members)
+        } else {
+            members
+        };
+        team::fold(folders, folders.size(), &mut self, |_| {});
         members.rank() == 0
     }
 
@@ -252,6 +273,9 @@ impl TeamList {
         is_leader: bool,
         fold: impl Fn(&mut Self, Ledger<'_>) -> bool,
     ) -> bool {
+        if region::team_count() == 1 {
+            return is_leader;
+        }
         // SAFETY: the kernel has a launch environment.
         let launch = unsafe { &*launch().get() };
         let ledger = Ledger {

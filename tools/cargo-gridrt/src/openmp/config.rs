@@ -28,7 +28,7 @@ const DEVICE_LINK: &str = "\
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
 # Without ipsccp before it, OpenMPOpt deletes a kernel's call that only writes through an argument
 # which is always the same variable.
--Xoffload-linker --lto-newpm-passes=rewrite-symbols,ipsccp<no-func-spec>,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,ipsccp<no-func-spec>,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>),ipsccp<no-func-spec>,lto<O3>
+-Xoffload-linker --lto-newpm-passes=rewrite-symbols,ipsccp<no-func-spec>,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,ipsccp<no-func-spec>,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>,gvn,simplifycfg),ipsccp<no-func-spec>,lto<O3>
 # For the first of those passes.
 -Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/link-steps/names.yaml
 -Xoffload-linker-nvptx64-nvidia-cuda --cuda-path=<CFGDIR>/link-steps
