@@ -5,6 +5,7 @@
 #![cfg(unix)]
 
 mod commands;
+pub mod costs;
 mod program;
 
 pub use commands::{Runtime, checkout, gridrt, run};

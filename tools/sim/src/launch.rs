@@ -109,7 +109,7 @@ pub struct Counts {
     pub lane_instructions: u64,
     /// Arrivals of a warp at a team barrier.
     pub barriers: u64,
-    /// Atomic accesses, counted once for each lane.
+    /// Atomic updates and exchanges, counted once for each lane.
     pub atomics: u64,
 }
 

@@ -1,4 +1,4 @@
-//! The speed-ups as bars, on a logarithmic scale.
+//! The speed-ups over peers with a right result, as bars, on a logarithmic scale.
 
 use super::{results::Row, table::ratio};
 
@@ -9,6 +9,11 @@ const ROW: usize = 16;
 
 pub fn svg(rows: &[Row]) -> String {
     let mut bars: Vec<_> = (rows.iter())
+        .filter(|row| {
+            row.rival
+                .as_ref()
+                .is_some_and(|rival| !row.peers[rival].is_wrong)
+        })
         .filter_map(|row| Some((row.speed_up?, &row.workload)))
         .collect();
     bars.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -146,7 +146,7 @@ impl Step<'_, '_> {
 
     fn begin(&mut self, place: Place) -> Result<(), Fault> {
         if place.order.scope != Scope::Thread {
-            self.grid.counts.atomics += u64::from(self.strand.mask.count_ones());
+            self.grid.atomic_accesses += u64::from(self.strand.mask.count_ones());
         }
         self.require_sound(place.pointer.reg, "an address depends on")
     }
@@ -239,6 +239,7 @@ impl Step<'_, '_> {
         update: Update,
     ) -> Result<Flow, Fault> {
         self.begin(place)?;
+        self.grid.counts.atomics += u64::from(self.strand.mask.count_ones());
         // No order among the lanes is promised, so the seed picks who goes first.
         let (mask, late) = (
             self.strand.mask,

@@ -141,7 +141,7 @@ impl Watch {
     pub(super) fn only_spins(&mut self, grid: &Grid<'_>, teams: &[Team]) -> bool {
         let (progress, work) = (
             grid.progress,
-            grid.counts.warp_instructions + grid.counts.atomics,
+            grid.counts.warp_instructions + grid.atomic_accesses,
         );
         if self.progress != progress {
             *self = Self { progress, work };

@@ -88,6 +88,8 @@ struct Grid<'a> {
     detector: Detector,
     random: fastrand::Rng,
     counts: Counts,
+    /// Atomic loads, stores and updates, counted once for each lane.
+    atomic_accesses: u64,
     /// Counts what could end a spin loop: changes to memory, and threads that end.
     progress: u64,
 }
@@ -123,6 +125,7 @@ impl<'a> Grid<'a> {
             detector: Detector::new(shape.teams(), program.gpu.warp_size()),
             random: fastrand::Rng::with_seed(options.seed),
             counts: Counts::default(),
+            atomic_accesses: 0,
             progress: 1,
         }
     }
