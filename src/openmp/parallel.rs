@@ -68,15 +68,11 @@ impl Opening {
     #[inline(always)]
     fn choose(threads: Option<u32>, settings: Settings, body: Outlined) -> Self {
         let is_spmd = region::is_spmd();
-        let is_in_region = || {
-            if is_spmd {
-                team_level().get() != 0
-            } else {
-                !generic::is_main_thread()
-            }
-        };
+        let is_in_region = || !is_spmd && !generic::is_main_thread() || team_level().get() != 0;
         let is_nested = may_nest().atomic().load(Relaxed) != 0 && is_in_region();
-        let limit = if is_nested || !is_spmd && !body.can_be_shared() {
+        // clang leaves the locals of a region or a task on the stack, where workers cannot go.
+        let can_be_shared = || body.can_be_shared() && !settings.has(settings::EXPLICIT_TASK);
+        let limit = if is_nested || !is_spmd && !can_be_shared() {
             1
         } else {
             region::thread_limit()
@@ -108,7 +104,7 @@ impl Opening {
             // The size is stored here and not just around the workers' barriers. Unless the main
             // thread can get from the store to a load, LLVM concludes that workers cannot either.
             Self::Main(size) => {
-                team_level().set(team_level().get() + 1);
+                team_level().set(1);
                 team_region_size().set(size);
             }
             Self::Nested => depth().mine().set(depth().mine().get() + 1),
@@ -121,7 +117,7 @@ impl Opening {
             // SAFETY: all threads are here.
             Self::Spmd(_) => unsafe { switch_spmd(0, 1) },
             Self::Main(_) => {
-                team_level().set(team_level().get() - 1);
+                team_level().set(0);
                 team_region_size().set(1);
             }
             Self::Nested => depth().mine().set(depth().mine().get() - 1),

@@ -1,7 +1,7 @@
 //! Where a thread is in the nest of parallel regions.
 //!
-//! At most one region of a nest has more than one thread. The team's variables describe the nest
-//! down to that region, and each thread counts the one-thread regions that it opens below it.
+//! Only the outermost region of a nest may have more than one thread. The team's variables describe
+//! that region, and each thread counts the one-thread regions that it opens below it.
 
 use super::environment::Mode;
 use crate::arch::{self, Axis};
@@ -12,7 +12,7 @@ pub(super) const WHOLE_TEAM: u32 = 0;
 
 team_state! {
     pub(super) mode: Mode;
-    /// The level of the team's innermost region.
+    /// 1 in the team's region, and otherwise 0.
     pub(super) team_level: u32;
     /// The number of threads in that region, or `WHOLE_TEAM`. It is 1 at level 0. In an SPMD kernel
     /// it is the request, which is often a constant, and may be above the team's size.

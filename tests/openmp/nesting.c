@@ -104,20 +104,31 @@ static void settings_of_the_serial_code(void) {
   EXPECT_EQ(entries, 110, "settings of the serial code");
 }
 
-// A region of one thread is not active, so the one inside it may be.
-static void active_inside_inactive(void) {
-  int entries = 0;
-#pragma omp target map(entries)
+// The locals of a region or a task are on its thread's stack, so a region inside has no other thread.
+static void inside_one_thread(void) {
+  int in_region = 0, in_task = 0;
+#pragma omp target map(in_region, in_task)
   {
     stay_generic();
 #pragma omp parallel if (0)
-#pragma omp parallel num_threads(37)
     {
-      check_nest(2, 2, __gpu_thread_id_x(), 37);
-      fetch_add(&entries, 1);
+      int local[2] = {0, 0};
+#pragma omp parallel for
+      for (int i = 0; i < 2; i++)
+        local[i] = omp_get_level() + omp_get_num_threads();
+      in_region = local[0] + local[1];
+    }
+#pragma omp task default(shared)
+    {
+      int local[2] = {0, 0};
+#pragma omp parallel for
+      for (int i = 0; i < 2; i++)
+        local[i] = omp_get_level() + omp_get_num_threads();
+      in_task = local[0] + local[1];
     }
   }
-  EXPECT_EQ(entries, 37, "an active region inside an inactive one");
+  EXPECT_EQ(in_region, 6, "a region inside one of a single thread");
+  EXPECT_EQ(in_task, 4, "a region inside a task");
 }
 
 int main(void) {
@@ -125,6 +136,6 @@ int main(void) {
   run_in_each_mode(37);
   run_in_each_mode(70);
   settings_of_the_serial_code();
-  active_inside_inactive();
+  inside_one_thread();
   return verdict();
 }
