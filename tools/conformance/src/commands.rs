@@ -37,6 +37,30 @@ pub fn run(command: &mut Command) -> Result<Output> {
     Ok(output)
 }
 
+/// The GPUs that programs are simulated on.
+pub const GPUS: [&str; 3] = ["sm_90", "gfx90a", "gfx1100"];
+
+/// Fails unless a program prints `ok` on the simulator, or stops as it says it will.
+pub fn simulate(program: &Program, gpu: &str, level: &str, seed: usize) -> Result<()> {
+    let mut command = gridrt();
+    command.args(["openmp", "run", "--sim", "--gpu", gpu]);
+    command.arg(format!("--seed={seed}")).args(&program.sources);
+    command.args(["--", level]).args(&program.flags);
+    command.envs(program.variables.clone());
+    if let Some(message) = &program.lockstep_message
+        && gpu.starts_with("gfx")
+    {
+        let output = command.output()?;
+        let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
+        let has_stopped = !output.status.success() && printed.contains(message);
+        ensure!(has_stopped, "{command:?} printed {printed:?}");
+        return Ok(());
+    }
+    let printed = String::from_utf8(run(&mut command)?.stdout)?;
+    ensure!(printed == "ok\n", "{command:?} printed {printed:?}");
+    Ok(())
+}
+
 /// A folder that `cargo gridrt openmp build` has filled.
 #[derive(Clone)]
 pub struct Runtime {

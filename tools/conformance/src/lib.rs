@@ -7,6 +7,7 @@
 mod commands;
 pub mod costs;
 mod program;
+pub mod random;
 
-pub use commands::{Runtime, checkout, gridrt, run};
+pub use commands::{GPUS, Runtime, checkout, gridrt, run, simulate};
 pub use program::{LEVELS, Program};

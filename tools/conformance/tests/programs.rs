@@ -3,32 +3,10 @@
 //! Each program has a case for each GPU and level. One of them runs, chosen by the program's place
 //! in the list and by `GRIDRT_SEED`. `--include-ignored` adds the others.
 
-use anyhow::{Context, Result, ensure};
-use gridrt_conformance::{LEVELS, Program, gridrt, run};
+use anyhow::{Context, Result};
+use gridrt_conformance::{GPUS, LEVELS, Program, simulate};
 use libtest_mimic::{Arguments, Trial};
 use std::{env, process::ExitCode};
-
-const GPUS: [&str; 3] = ["sm_90", "gfx90a", "gfx1100"];
-
-fn simulate(program: &Program, gpu: &str, level: &str, seed: usize) -> Result<()> {
-    let mut command = gridrt();
-    command.args(["openmp", "run", "--sim", "--gpu", gpu]);
-    command.arg(format!("--seed={seed}")).args(&program.sources);
-    command.args(["--", level]).args(&program.flags);
-    command.envs(program.variables.clone());
-    if let Some(message) = &program.lockstep_message
-        && gpu.starts_with("gfx")
-    {
-        let output = command.output()?;
-        let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
-        let has_stopped = !output.status.success() && printed.contains(message);
-        ensure!(has_stopped, "{command:?} printed {printed:?}");
-        return Ok(());
-    }
-    let printed = String::from_utf8(run(&mut command)?.stdout)?;
-    ensure!(printed == "ok\n", "{command:?} printed {printed:?}");
-    Ok(())
-}
 
 fn main() -> Result<ExitCode> {
     let first_seed = env::var("GRIDRT_SEED").map_or(Ok(0), |seed| seed.parse());
