@@ -55,8 +55,9 @@ impl<'k> Grid<'k> {
 
     /// Waits for all threads, and makes their writes visible to each other.
     #[inline(always)]
+    #[track_caller]
     pub fn barrier(&mut self) {
-        self.team.barrier_of_everyone();
+        self.team.barrier();
         if self.team.rank() == 0 {
             // SAFETY: the launch is cooperative, and the workspace starts with the barrier's word.
             unsafe { barrier::grid::meet(Atomic::from_ptr(self.workspace.cast())) };
@@ -68,6 +69,7 @@ impl<'k> Grid<'k> {
     ///
     /// Like the scans, it is also a [`barrier`](Self::barrier), and takes values of up to 64 bytes.
     #[inline(always)]
+    #[track_caller]
     pub fn reduce<T: Pod>(&mut self, value: T, op: impl Operator<T>) -> T {
         let total = self.team.reduce(value, op);
         self.combine_teams(total, mapping::team_count(), op)
@@ -76,6 +78,7 @@ impl<'k> Grid<'k> {
 
     /// Combines the values of the threads up to and including this one.
     #[inline(always)]
+    #[track_caller]
     pub fn inclusive_scan<T: Pod>(&mut self, value: T, op: impl Operator<T>) -> T {
         let within = self.team.inclusive_scan(value, op);
         self.combine_teams(within, mapping::team_rank(), op)
@@ -84,6 +87,7 @@ impl<'k> Grid<'k> {
 
     /// Combines the values of the threads before this one.
     #[inline(always)]
+    #[track_caller]
     pub fn exclusive_scan<T: Pod>(&mut self, value: T, op: impl Monoid<T>) -> T {
         let within = self.team.exclusive_scan(value, op);
         self.combine_teams(op.apply(within, value), mapping::team_rank(), op)
@@ -92,6 +96,7 @@ impl<'k> Grid<'k> {
 
     /// Files the `total` of each team's last thread, and combines those of the first `teams`.
     #[inline(always)]
+    #[track_caller]
     fn combine_teams<T: Pod>(&mut self, total: T, teams: u32, op: impl Operator<T>) -> Option<T> {
         const {
             assert!(
@@ -128,20 +133,5 @@ impl<'k> Grid<'k> {
         self.team.barrier();
         // SAFETY: as above.
         Some(unsafe { result.read() })
-    }
-}
-
-impl Team<'_> {
-    /// A barrier for callers that count on each member's writes. A checked build panics if some
-    /// have returned from the kernel, which the plain barrier lets pass.
-    #[inline(always)]
-    pub(crate) fn barrier_of_everyone(&mut self) {
-        if !cfg!(debug_assertions) {
-            return self.barrier();
-        }
-        assert!(
-            self.barrier_count(true) == self.size(),
-            "some threads of the team have returned before a call that all must make"
-        );
     }
 }

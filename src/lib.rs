@@ -8,6 +8,7 @@
 
 #![no_std]
 #![cfg_attr(gpu, feature(link_llvm_intrinsics, linkage), allow(internal_features))]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 #![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
 #![cfg_attr(all(gpu, feature = "openmp"), feature(c_variadic))]
 #![recursion_limit = "1024"]
@@ -55,7 +56,9 @@ mod abi;
 pub use grid::Grid;
 pub use gridrt_macros::{device_test, kernel};
 pub use output::{Output, PerTeam, PerThread, owner};
+pub use reduce::records::{Scratch, scratch_len};
+pub use reduce::slices::{teams_to_reduce, teams_to_scan};
 pub use reduce::value::GridReduction;
 pub use shared::Shared;
 pub use task::scope::{Cancellable, Cancelled, Tasks};
-pub use team::{First, Team, Whole};
+pub use team::{Arrival, First, Team, Whole};

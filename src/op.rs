@@ -1,6 +1,7 @@
 //! Operators for reductions and scans.
 
 use crate::arch::WordReduction;
+use bytemuck::{Pod, Zeroable};
 
 /// An associative operator. Any `Fn(T, T) -> T` is one; its left operand has the lower rank.
 pub trait Operator<T>: Copy {
@@ -45,6 +46,51 @@ impl<T: Copy, O: Operator<T>> Monoid<T> for WithIdentity<T, O> {
     #[inline(always)]
     fn identity(self) -> T {
         self.0
+    }
+}
+
+/// A value, and whether a segment starts with it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Flagged<T> {
+    value: T,
+    starts: u32,
+}
+
+impl<T: Copy> Flagged<T> {
+    /// Pairs the two.
+    #[inline(always)]
+    pub fn new(value: T, starts: bool) -> Self {
+        let starts = starts.into();
+        Self { value, starts }
+    }
+
+    /// The value.
+    #[inline(always)]
+    pub fn value(self) -> T {
+        self.value
+    }
+}
+
+/// Makes any scan a segmented one: it forgets what comes before a [`Flagged`] start.
+#[derive(Clone, Copy, Debug)]
+pub struct Segmented<O>(pub O);
+
+impl<T: Copy, O: Operator<T>> Operator<Flagged<T>> for Segmented<O> {
+    #[inline(always)]
+    fn apply(self, left: Flagged<T>, right: Flagged<T>) -> Flagged<T> {
+        if right.starts != 0 {
+            return right;
+        }
+        let value = self.0.apply(left.value, right.value);
+        Flagged { value, ..left }
+    }
+}
+
+impl<T: Copy, O: Monoid<T>> Monoid<Flagged<T>> for Segmented<O> {
+    #[inline(always)]
+    fn identity(self) -> Flagged<T> {
+        Flagged::new(self.0.identity(), false)
     }
 }
 

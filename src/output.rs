@@ -118,6 +118,7 @@ impl<T, O: Owner> Output<'_, T, O> {
     /// Lets every thread read all elements, between two barriers of the grid. Every thread must
     /// make this call on the same buffer.
     #[inline(always)]
+    #[track_caller]
     pub fn read_all<R>(&mut self, grid: &mut Grid<'_>, read: impl FnOnce(&[T]) -> R) -> R
     where
         T: Sync,

@@ -79,6 +79,7 @@ impl<T: Pod, const N: usize> Shared<'_, T, N> {
     /// Sets each element to `value(index)`, and gives every member all of them. The members share
     /// the work: each computes its rank, and every `team.size()`th index from there.
     #[inline(always)]
+    #[track_caller]
     pub fn fill(&mut self, team: &mut Team<'_>, value: impl FnMut(usize) -> T) -> &[T] {
         self.write_all(team, value);
         // SAFETY: all elements are written, and nobody writes while the view lives.
@@ -87,6 +88,7 @@ impl<T: Pod, const N: usize> Shared<'_, T, N> {
 
     /// Like [`fill`](Self::fill), but any member can go on to change any element.
     #[inline(always)]
+    #[track_caller]
     pub fn atomics(
         &mut self,
         team: &mut Team<'_>,
@@ -98,6 +100,7 @@ impl<T: Pod, const N: usize> Shared<'_, T, N> {
     }
 
     #[inline(always)]
+    #[track_caller]
     fn write_all(&mut self, team: &mut Team<'_>, mut value: impl FnMut(usize) -> T) {
         let (mut index, step, len) = (team.rank() as usize, team.size() as usize, self.len());
         self.write(team, |start| {
@@ -111,12 +114,13 @@ impl<T: Pod, const N: usize> Shared<'_, T, N> {
 
     /// Calls `write` once all members' views have ended, and waits until all have written.
     #[inline(always)]
+    #[track_caller]
     fn write(&mut self, team: &mut Team<'_>, write: impl FnOnce(*mut T)) {
         if self.was_viewed {
             team.barrier();
         }
         self.was_viewed = true;
         write(self.start);
-        team.barrier_of_everyone();
+        team.barrier();
     }
 }

@@ -6,6 +6,7 @@ mod common;
 
 use common::random;
 use gridrt::mapping::{warp_id, warp_size};
+use gridrt::sync::{Atomic, Ordering::Relaxed, scope::Device};
 use gridrt::{Team, arch, device_test, shared};
 
 gridrt::device_tests!();
@@ -110,8 +111,43 @@ fn arriving_publishes_and_does_not_wait(mut team: Team<'_>) {
     }
 }
 
+#[device_test(team_size = [1, 31, 33, 96, 1024, (5, 7, 3)], teams = 2)]
+fn in_two_halves(mut team: Team<'_>) {
+    let (rank, size) = (team.rank(), team.size());
+    for turn in 0..3 {
+        let other = (rank + 1 + 37 * turn) % size;
+        // SAFETY: each thread writes its own cell, and barriers separate writes from reads.
+        unsafe {
+            cell(rank).write(random(turn, rank));
+            team.arrive().wait();
+            let found = cell(other).read();
+            let _arrival = team.arrive();
+            assert_eq!(found, random(turn, other));
+        }
+    }
+}
+
+/// The last warp arrives only once the first is past its own arrival.
+#[device_test(team_size = 129)]
+fn the_first_half_does_not_wait(mut team: Team<'_>) {
+    static IS_PAST: Atomic<u32, Device> = Atomic::new(0);
+    team.arrive().wait();
+    while team.rank() == 128 && IS_PAST.load(Relaxed) == 0 {
+        arch::pause();
+    }
+    let arrival = team.arrive();
+    if warp_id() == 0 {
+        IS_PAST.store(1, Relaxed);
+    }
+    arrival.wait();
+    assert_eq!(IS_PAST.load(Relaxed), 1);
+}
+
 #[device_test(team_size = [129, 1024])]
-fn of_the_team_does_not_wait_for_warps_that_exited(mut team: Team<'_>) {
+fn of_c_does_not_wait_for_warps_that_exited(team: Team<'_>) {
+    unsafe extern "C" {
+        fn gridrt_barrier();
+    }
     if warp_id() >= 2 {
         // SAFETY: the whole warp is here, with nothing to drop.
         unsafe { arch::exit() }
@@ -120,7 +156,7 @@ fn of_the_team_does_not_wait_for_warps_that_exited(mut team: Team<'_>) {
     // SAFETY: each thread writes its own cell, and reads after the barrier.
     unsafe {
         cell(rank).write(random(0, rank));
-        team.barrier();
+        gridrt_barrier();
         assert_eq!(cell(other).read(), random(0, other));
     }
 }

@@ -55,7 +55,7 @@ fn a_team_that_outgrows_its_array_panics(mut team: Team<'_>, mut tile: Shared<'_
 
 #[cfg(debug_assertions)]
 #[device_test(team_size = 32)]
-#[should_panic(expected = "have returned before a call that all must make")]
+#[should_panic(expected = "not every member of the team")]
 fn a_checked_build_catches_an_early_return(mut team: Team<'_>, mut tile: Shared<'_, u32, 32>) {
     if team.rank() < 20 {
         tile.publish(&mut team, 0);

@@ -54,6 +54,19 @@ fn over_the_first_threads(mut team: Team<'_>) {
     }
 }
 
+/// The other threads are in the whole team's scan while the first are still in theirs. It takes
+/// `--release`: the check before a collective is a barrier.
+#[device_test(team_size = [160, 600])]
+fn over_the_first_threads_and_then_the_team(mut team: Team<'_>) {
+    for count in [33, 65, 100, 129, 300] {
+        let rank = team.rank();
+        if let Some(mut first) = team.first(count) {
+            assert_eq!(first.exclusive_scan(3, op::Add), 3 * rank);
+        }
+        assert_eq!(team.exclusive_scan(5, op::Add), 5 * rank);
+    }
+}
+
 /// Fails unless exactly one thread of the grid has a result. The last team to get here checks.
 fn check_one_result(team: &mut Team<'_>, has_result: bool) {
     static TALLY: Atomic<u32, Device> = Atomic::new(0);

@@ -1,9 +1,12 @@
-//! Scoped atomics and fences.
+//! Scoped atomics, fences and the mutex.
 #![no_std]
 #![no_main]
 
-use core::{cell::UnsafeCell, fmt::Debug};
-use gridrt::sync::{Atomic, Integer, Ordering::*, fence, scope};
+mod common;
+
+use common::random;
+use core::{cell::UnsafeCell, fmt::Debug, hint::black_box};
+use gridrt::sync::{Atomic, Integer, Mutex, Ordering::*, fence, scope};
 use gridrt::{Team, arch, device_test, mapping, shared};
 
 gridrt::device_tests!();
@@ -38,6 +41,140 @@ fn each_operation_of_each_type() {
     check_operations(&CELLS.1, -1);
     check_operations(&WIDE.0, u64::MAX);
     check_operations(&WIDE.1, -1);
+}
+
+macro_rules! check_floats {
+    ($atomic:expr, $ty:ty) => {
+        let atomic: &Atomic<$ty, scope::Device> = $atomic;
+        atomic.store(1.5, Release);
+        assert_eq!(atomic.fetch_add(0.25, Relaxed), 1.5);
+        assert_eq!(atomic.fetch_sub(2.0, AcqRel), 1.75);
+        assert_eq!(atomic.fetch_min(-3.0, Relaxed), -0.25);
+        assert_eq!(atomic.fetch_max(<$ty>::NAN, Relaxed), -3.0);
+        assert_eq!(atomic.fetch_max(0.0, Relaxed), -3.0);
+        assert_eq!(atomic.compare_exchange(-0.0, 1.0, Relaxed), Err(0.0));
+        assert_eq!(atomic.swap(<$ty>::NAN, SeqCst), 0.0);
+        assert!(atomic.compare_exchange(<$ty>::NAN, 7.0, Relaxed).is_ok());
+        assert_eq!(atomic.load(Acquire), 7.0);
+    };
+}
+
+#[device_test]
+fn each_operation_of_floats() {
+    static SINGLE: Atomic<f32, scope::Device> = Atomic::new(0.0);
+    static DOUBLE: Atomic<f64, scope::Device> = Atomic::new(0.0);
+    check_floats!(&SINGLE, f32);
+    check_floats!(&DOUBLE, f64);
+}
+
+/// All lanes have their stacks at the same address.
+#[device_test(team_size = 33)]
+fn on_the_stack_atomics_and_mutexes_are_a_threads_own() {
+    check_operations(&Atomic::new(0), -1i32);
+    check_operations(black_box(&Atomic::new(0)), u64::MAX);
+    let (float, mutex) = (Atomic::new(0.0), Mutex::new(2));
+    check_floats!(black_box(&float), f32);
+    assert_eq!(black_box(&float).aggregated().fetch_add(1.0, Relaxed), 7.0);
+    assert_eq!(float.load(Relaxed), 8.0);
+    black_box(&mutex).with(|value| *value += 3);
+    assert_eq!(mutex.with(|value| *value), 5);
+}
+
+/// Whether this thread is the last of the grid to get here. It then sees what all have done.
+fn is_last_to_finish() -> bool {
+    static FINISHED: Atomic<usize, scope::Device> = Atomic::new(0);
+    FINISHED.aggregated().fetch_add(1, AcqRel) + 1 == mapping::global_size()
+}
+
+#[device_test(team_size = 40, teams = 20)]
+fn an_atomic_of_team_scope_that_teams_share_loses_nothing() {
+    static COUNT: Atomic<usize, scope::Team> = Atomic::new(0);
+    let mut seen = COUNT.load(Relaxed);
+    while let Err(found) = COUNT.compare_exchange(seen, seen + 1, Relaxed) {
+        seen = found;
+    }
+    COUNT.fetch_add(2, Relaxed);
+    if is_last_to_finish() {
+        assert_eq!(COUNT.load(Relaxed), 3 * mapping::global_size());
+    }
+}
+
+/// The ranges that threads reserve in each of some bins tile it, and other updates leave what they
+/// would one by one.
+#[device_test(team_size = [1, 33, 200], teams = 2)]
+fn aggregated_updates_go_in_turn() {
+    const BINS: usize = 5;
+    type Cell<T> = Atomic<T, scope::Device>;
+    static ENDS: [Cell<u32>; BINS] = [const { Atomic::new(0) }; _];
+    static TAKEN: [[Cell<u32>; 1200]; BINS] = [const { [const { Atomic::new(0) }; _] }; _];
+    static OTHERS: (Cell<f32>, Cell<i64>, Cell<u32>) =
+        (Atomic::new(0.0), Atomic::new(0), Atomic::new(0));
+    let takes_part = |rank: &u32| !random(0, *rank).is_multiple_of(4);
+    let bin = |rank| random(1, rank) as usize % BINS;
+    let (len, signed) = (
+        |rank| random(2, rank) % 4,
+        |rank| i64::from(random(3, rank) as i32),
+    );
+
+    let rank = mapping::global_rank() as u32;
+    if takes_part(&rank) {
+        let start = ENDS[bin(rank)].aggregated().fetch_add(len(rank), Relaxed);
+        for place in start..start + len(rank) {
+            assert_eq!(TAKEN[bin(rank)][place as usize].swap(1, Relaxed), 0);
+        }
+        OTHERS.0.aggregated().fetch_sub(0.5, Relaxed);
+        OTHERS.1.aggregated().fetch_min(signed(rank), Relaxed);
+        OTHERS.2.aggregated().fetch_xor(random(4, rank), Relaxed);
+    }
+    if is_last_to_finish() {
+        let ranks = || (0..mapping::global_size() as u32).filter(takes_part);
+        for (index, end) in ENDS.iter().enumerate() {
+            let expected = ranks()
+                .filter(|&rank| bin(rank) == index)
+                .map(len)
+                .sum::<u32>();
+            assert_eq!(end.load(Relaxed), expected);
+            assert!(
+                TAKEN[index][..expected as usize]
+                    .iter()
+                    .all(|cell| cell.load(Relaxed) == 1)
+            );
+        }
+        assert_eq!(OTHERS.0.load(Relaxed), -0.5 * ranks().count() as f32);
+        assert_eq!(
+            OTHERS.1.load(Relaxed),
+            ranks().map(signed).fold(0, i64::min)
+        );
+        assert_eq!(
+            OTHERS.2.load(Relaxed),
+            ranks().fold(0, |all, rank| all ^ random(4, rank))
+        );
+    }
+}
+
+/// Lanes of one warp want the same mutexes and others, and hold two at once.
+#[device_test(team_size = [1, 33, 70], teams = 2)]
+fn mutexes_keep_transfers_whole() {
+    static ACCOUNTS: [Mutex<[i32; 2]>; 4] = [const { Mutex::new([0; 2]) }; _];
+    let rank = mapping::global_rank() as u32;
+    let from = random(0, rank) as usize % 3;
+    let to = from + 1 + random(1, rank) as usize % (3 - from);
+    let amount = ACCOUNTS[from].with(|[balance, transfers]| {
+        let amount = rank as i32;
+        ACCOUNTS[to].with(|[other, _]| *other += amount);
+        (*balance, *transfers) = (*balance - amount, *transfers + 1);
+        amount
+    });
+    assert_eq!(amount, rank as i32);
+    if is_last_to_finish() {
+        let total = |field: usize| {
+            ACCOUNTS
+                .iter()
+                .map(|one| one.with(|own| own[field]))
+                .sum::<i32>()
+        };
+        assert_eq!([total(0), total(1)], [0, mapping::global_size() as i32]);
+    }
 }
 
 #[device_test(team_size = [1, 31, 33, 96, 1024], teams = 2)]

@@ -88,6 +88,24 @@ fn folds_of_other_widths(team: Team<'_>) {
     check_folds(&team, |seed, lane| f64::from(eighths(seed, lane)), op::Max);
 }
 
+/// Here the compiler knows each group's width, as it does not in `tools/model`.
+#[device_test(team_size = [1, 45, 96])]
+fn folds_of_warps_and_tiles(team: Team<'_>) {
+    #[inline(always)]
+    fn check(group: Group, width: u32, warp: Group) {
+        let (me, value) = (lane_id(), |lane| affine(width, lane));
+        let members = || lanes(warp.mask()).filter(|lane| lane ^ me < width);
+        let before = members().filter(|&lane| lane < me);
+        assert_eq!(group.reduce(me, op::Add), members().sum());
+        assert!(group.reduce(value(me), compose()) == serial(members(), value, compose()));
+        assert!(group.exclusive_scan(value(me), compose()) == serial(before, value, compose()));
+    }
+    let warp = team.warp();
+    check(warp, warp_size(), warp);
+    check(warp.tile::<4>(), 4, warp);
+    check(warp.tile::<32>(), 32, warp);
+}
+
 #[device_test(team_size = [1, 31, 33, 96, 1024])]
 fn shuffles_reach_members_only(team: Team<'_>) {
     for_groups(&team, |group, seed| {

@@ -12,6 +12,7 @@ intrinsics! {
     "gridrt.generic.llvm.amdgcn.implicitarg.ptr" fn implicit_arguments() -> *const ImplicitArguments;
     "gridrt.aligned.llvm.amdgcn.s.barrier" fn aligned_s_barrier();
     "llvm.amdgcn.is.private" fn is_private(address: *const u8) -> bool;
+    "llvm.amdgcn.is.shared" fn is_shared(address: *const u8) -> bool;
     "llvm.readcyclecounter" fn cycle_counter() -> u64;
     "llvm.readsteadycounter" fn steady_counter() -> u64;
     "llvm.trap" fn llvm_trap() -> !;
@@ -118,7 +119,7 @@ pub fn active_lanes() -> LaneBits {
 /// The lanes of `mask` whose predicate is true.
 ///
 /// # Safety
-/// The lanes of `mask`, this one among them, all make this call with that mask.
+/// The lanes of `mask` that the warp has, this one among them, all make this call with that mask.
 #[inline(always)]
 pub unsafe fn ballot(mask: LaneBits, predicate: bool) -> LaneBits {
     isa::ballot(predicate) & mask
@@ -171,9 +172,9 @@ pub unsafe fn row_shift_up(_mask: LaneBits, word: u32, delta: u32) -> u32 {
 /// The word of some lane in the neighbouring block, when rows are cut into blocks of `size` lanes.
 ///
 /// # Safety
-/// The whole warp makes this call, and `size` is a power of two below [`ROW_SIZE`].
+/// As for [`ballot`]. `mask` holds both blocks, and `size` is a power of two below [`ROW_SIZE`].
 #[inline(always)]
-pub unsafe fn row_sibling(word: u32, size: u32) -> u32 {
+pub unsafe fn row_sibling(_mask: LaneBits, word: u32, size: u32) -> u32 {
     match size {
         1 => dpp::permute::<{ dpp::SWAP_NEIGHBOURS }>(word),
         2 => dpp::permute::<{ dpp::SWAP_PAIRS }>(word),
@@ -281,6 +282,10 @@ pub unsafe fn voting_barrier(_who: Attendance, _vote: Vote, _predicate: bool) ->
     None
 }
 
+/// AMD has no prefetch for a lane's address.
+#[inline(always)]
+pub fn prefetch(_address: *const u8) {}
+
 /// Lets other waves run for a moment, inside a spin loop.
 #[inline(always)]
 pub fn pause() {
@@ -307,6 +312,14 @@ pub fn launch_id() -> u32 {
 pub fn is_on_stack(address: *const u8) -> bool {
     // SAFETY: the address is only classified.
     unsafe { is_private(address) }
+}
+
+/// Whether an address is in team-shared memory.
+#[inline(always)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "nothing is read")]
+pub fn is_team_shared(address: *const u8) -> bool {
+    // SAFETY: the address is only classified.
+    unsafe { is_shared(address) }
 }
 
 /// A counter of this compute unit's cycles. gfx11 has only its low 20 bits.

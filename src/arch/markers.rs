@@ -22,6 +22,8 @@ intrinsics! {
     "gridrt.store.64" pub fn store_64(at: *mut u64, value: u64, order: Name, scope: Name);
     "gridrt.update.32" pub fn update_32(at: *mut u32, value: u32, operation: Name, order: Name, scope: Name) -> u32;
     "gridrt.update.64" pub fn update_64(at: *mut u64, value: u64, operation: Name, order: Name, scope: Name) -> u64;
+    "gridrt.update.f32" pub fn update_f32(at: *mut f32, value: f32, operation: Name, order: Name, scope: Name) -> f32;
+    "gridrt.update.f64" pub fn update_f64(at: *mut f64, value: f64, operation: Name, order: Name, scope: Name) -> f64;
     "gridrt.exchange.32" pub fn exchange_32(at: *mut u32, old: u32, new: u32, order: Name, scope: Name) -> u32;
     "gridrt.exchange.64" pub fn exchange_64(at: *mut u64, old: u64, new: u64, order: Name, scope: Name) -> u64;
 }

@@ -24,6 +24,7 @@ intrinsics! {
     "llvm.nvvm.read.ptx.sreg.globaltimer" fn globaltimer() -> u64;
     "llvm.nvvm.read.ptx.sreg.gridid" fn gridid() -> u32;
     "llvm.nvvm.isspacep.local" fn isspacep_local(address: *const u8) -> bool;
+    "llvm.nvvm.isspacep.shared" fn isspacep_shared(address: *const u8) -> bool;
     "llvm.nvvm.reflect" fn reflect(key: *const c_char) -> u32;
     "llvm.nvvm.activemask" fn activemask() -> u32;
     "llvm.nvvm.vote.ballot.sync" fn vote_ballot(mask: u32, predicate: bool) -> u32;
@@ -129,7 +130,7 @@ pub fn active_lanes() -> LaneBits {
 /// The lanes of `mask` whose predicate is true.
 ///
 /// # Safety
-/// The lanes of `mask`, this one among them, all make this call with that mask.
+/// The lanes of `mask` that the warp has, this one among them, all make this call with that mask.
 #[inline(always)]
 pub unsafe fn ballot(mask: LaneBits, predicate: bool) -> LaneBits {
     // SAFETY: the caller vouches for the mask.
@@ -179,11 +180,11 @@ pub unsafe fn row_shift_up(mask: LaneBits, word: u32, delta: u32) -> u32 {
 /// The word of some lane in the neighbouring block, when rows are cut into blocks of `size` lanes.
 ///
 /// # Safety
-/// The whole warp makes this call, and `size` is a power of two below [`ROW_SIZE`].
+/// As for [`ballot`]. `mask` holds both blocks, and `size` is a power of two below [`ROW_SIZE`].
 #[inline(always)]
-pub unsafe fn row_sibling(word: u32, size: u32) -> u32 {
-    // SAFETY: all lanes take part.
-    unsafe { shfl_bfly(LaneBits::MAX, word, size, LAST_LANE) }
+pub unsafe fn row_sibling(mask: LaneBits, word: u32, size: u32) -> u32 {
+    // SAFETY: the caller vouches for the mask.
+    unsafe { shfl_bfly(mask, word, size, LAST_LANE) }
 }
 
 /// The lanes of `mask` that pass the same word.
@@ -308,6 +309,18 @@ pub unsafe fn voting_barrier(who: Attendance, vote: Vote, predicate: bool) -> Op
     })
 }
 
+/// Starts to bring the memory at `address` into the cache that all teams share.
+#[inline(always)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "nothing is read")]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: it is a hint, which cannot fault. LLVM's intrinsic is only for sm_90 and up.
+    #[cfg(gpu)]
+    unsafe {
+        core::arch::asm!("prefetch.L2 [{}];", in(reg64) address, options(nostack, preserves_flags));
+    }
+    _ = address;
+}
+
 /// Lets other threads run for a moment, inside a spin loop.
 #[inline(always)]
 pub fn pause() {
@@ -334,6 +347,14 @@ pub fn launch_id() -> u32 {
 pub fn is_on_stack(address: *const u8) -> bool {
     // SAFETY: the address is only classified.
     unsafe { isspacep_local(address) }
+}
+
+/// Whether an address is in team-shared memory.
+#[inline(always)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "nothing is read")]
+pub fn is_team_shared(address: *const u8) -> bool {
+    // SAFETY: the address is only classified.
+    unsafe { isspacep_shared(address) }
 }
 
 /// A counter of this multiprocessor's cycles.

@@ -1,10 +1,10 @@
 //! libgomp's private records, as far as its barriers need them.
 
-use crate::sync::{Atomic, Ordering::*, scope::Device};
+use crate::sync::{Atomic, Ordering::*, scope::PlacedOnDevice};
 use crate::{arch, warp::Group};
 
 /// Another team may fulfil a task's event, so the scope is the device.
-type Word = Atomic<u32, Device>;
+type Word = Atomic<u32, PlacedOnDevice>;
 
 // Offsets in a team. They differ between versions of GCC, so the link defines them.
 unsafe extern "C" {

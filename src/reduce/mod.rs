@@ -5,8 +5,12 @@
 //! launch shape, so floating-point results repeat.
 
 pub mod grid;
+pub mod rake;
+pub mod records;
+pub mod slices;
 pub mod team;
 pub mod value;
+mod vector;
 
 use crate::barrier::Members;
 

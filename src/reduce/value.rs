@@ -1,14 +1,14 @@
-//! Reductions and scans of Rust values.
+//! Rust values in the reduction across teams that OpenMP uses, which needs only a few records.
 
 use super::{Partial, Recorded, grid::Ledger, team};
 use crate::barrier::Members;
-use crate::mapping::{self, MAX_WARPS, lane_of, warp_of, warp_size};
+use crate::mapping::{self, MAX_WARPS};
 use crate::op::Operator;
 use crate::shared;
 use crate::sync::{Atomic, scope::Device};
-use crate::warp::{Group, LaneMask};
+use crate::warp::Group;
 use bytemuck::Pod;
-use core::{cell::UnsafeCell, mem::MaybeUninit, ptr};
+use core::{cell::UnsafeCell, mem::MaybeUninit};
 
 /// Shared memory for one value per warp. Whoever uses it ends with a barrier.
 #[inline(always)]
@@ -28,7 +28,7 @@ impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
     #[inline(always)]
     fn fold_lanes(&mut self, lanes: u32) {
         // SAFETY: those lanes all make this call.
-        self.value = unsafe { Group::new(LaneMask::below(lanes)) }.reduce(self.value, self.op);
+        self.value = unsafe { Group::first_lanes(lanes) }.reduce(self.value, self.op);
     }
 
     #[inline(always)]
@@ -75,50 +75,6 @@ impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
             .op
             .apply(self.value, self.records.add(record as usize).read());
     }
-}
-
-/// Combines all members' values in rank order, for every member.
-#[inline(always)]
-pub fn reduce<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> T {
-    if members.size() <= warp_size() {
-        return members.warp().reduce(value, op);
-    }
-    let result = shared!(T);
-    let mut partial = Value {
-        value,
-        op,
-        records: ptr::null_mut(),
-    };
-    // SAFETY: `fold` has a barrier before the write and one after it.
-    team::fold(members, members.size(), &mut partial, |total| unsafe {
-        result.write(total.value)
-    });
-    // SAFETY: as above.
-    unsafe { result.read() }
-}
-
-/// The combination of the members up to this one: without it, if there is any, and with it.
-#[inline(always)]
-pub fn scan<T: Pod>(members: Members, value: T, op: impl Operator<T>) -> (Option<T>, T) {
-    let warp = members.warp();
-    let mut inclusive = warp.inclusive_scan(value, op);
-    let mut earlier_warps = None;
-    if members.size() > warp_size() {
-        let warp_id = warp_of(members.rank());
-        if lane_of(members.rank()) == warp_size() - 1 && members.rank() + 1 < members.size() {
-            // SAFETY: each warp but the last has its own slot. A thread outside may be using the last's.
-            unsafe { slot::<T>(warp_id).write(inclusive) };
-        }
-        members.wait();
-        // SAFETY: the earlier warps wrote their slots before the barrier.
-        let totals = (0..warp_id).map(|index| unsafe { slot::<T>(index).read() });
-        earlier_warps = totals.reduce(|left, right| op.apply(left, right));
-        members.wait();
-        if let Some(before) = earlier_warps {
-            inclusive = op.apply(before, inclusive);
-        }
-    }
-    (warp.previous(inclusive).or(earlier_warps), inclusive)
 }
 
 /// Global memory for [`Team::reduce_grid`](crate::Team::reduce_grid). All zeroes is a valid state,

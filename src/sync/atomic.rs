@@ -1,62 +1,15 @@
-//! Atomic integers with a scope.
+//! Atomic numbers with a scope.
 
-use super::{Ordering, fence, scope::OnDevice};
-use crate::arch::{self, markers, markers::Name};
+use super::scalar::{Integer, Scalar, Update};
+use super::scope::{Device, OnDevice};
+use super::{Aggregated, Ordering, fence};
+use crate::arch;
 use core::{cell::UnsafeCell, marker::PhantomData};
 
-/// An integer of 32 or 64 bits.
+/// A number that the threads of scope `S` share.
 ///
-/// # Safety
-/// Only this crate implements it.
-pub unsafe trait Integer: Copy + PartialEq {
-    #[doc(hidden)]
-    const SIGNED: bool;
-    #[doc(hidden)]
-    unsafe fn load(at: *mut Self, order: Name, scope: Name) -> Self;
-    #[doc(hidden)]
-    unsafe fn store(at: *mut Self, value: Self, order: Name, scope: Name);
-    #[doc(hidden)]
-    unsafe fn update(at: *mut Self, value: Self, operation: Name, order: Name, scope: Name)
-    -> Self;
-    #[doc(hidden)]
-    unsafe fn exchange(at: *mut Self, old: Self, new: Self, order: Name, scope: Name) -> Self;
-}
-
-macro_rules! integers {
-    ($($ty:ty),* => $load:ident, $store:ident, $update:ident, $exchange:ident) => {$(
-        // SAFETY: each method passes its caller's promise on to the marker of its width.
-        #[allow(unsafe_op_in_unsafe_fn)]
-        unsafe impl Integer for $ty {
-            const SIGNED: bool = <$ty>::MIN != 0;
-
-            #[inline(always)]
-            unsafe fn load(at: *mut Self, order: Name, scope: Name) -> Self {
-                markers::$load(at.cast(), order, scope) as Self
-            }
-
-            #[inline(always)]
-            unsafe fn store(at: *mut Self, value: Self, order: Name, scope: Name) {
-                markers::$store(at.cast(), value as _, order, scope)
-            }
-
-            #[inline(always)]
-            unsafe fn update(at: *mut Self, value: Self, operation: Name, order: Name, scope: Name) -> Self {
-                markers::$update(at.cast(), value as _, operation, order, scope) as Self
-            }
-
-            #[inline(always)]
-            unsafe fn exchange(at: *mut Self, old: Self, new: Self, order: Name, scope: Name) -> Self {
-                markers::$exchange(at.cast(), old as _, new as _, order, scope) as Self
-            }
-        }
-    )*};
-}
-
-integers!(u32, i32 => load_32, store_32, update_32, exchange_32);
-integers!(u64, i64, usize, isize => load_64, store_64, update_64, exchange_64);
-
-/// An integer that the threads of scope `S` share. It lives in global or team-shared memory: GPUs
-/// have no atomics on a thread's stack.
+/// The scope says whose other accesses an ordering applies to. Access to the number itself is
+/// atomic wherever it is, and whichever teams reach it.
 #[repr(transparent)]
 pub struct Atomic<T, S> {
     value: UnsafeCell<T>,
@@ -64,26 +17,50 @@ pub struct Atomic<T, S> {
 }
 
 // SAFETY: all access is atomic.
-unsafe impl<T: Integer, S> Sync for Atomic<T, S> {}
+unsafe impl<T: Scalar, S> Sync for Atomic<T, S> {}
+
+/// Evaluates `$plain` if the atomic is on the stack, and otherwise `$instruction`, in which the
+/// names stand for the constants that a marker takes. A plain read is volatile, or LLVM would make
+/// it whatever the address.
+macro_rules! access {
+    ($atomic:ident, $wanted:ident, $can_order:expr, $plain:expr, |$order:ident, $scope:ident| $instruction:expr $(; $($orderings:tt)*)?) => {{
+        let (address, wanted) = ($atomic.as_ptr().cast(), $wanted);
+        // SAFETY: the cell is live, the names are constants, and no other thread reaches a stack.
+        #[allow(clippy::macro_metavars_in_unsafe)]
+        unsafe {
+            if !S::IS_PLACED && arch::is_on_stack(address) {
+                $plain
+            } else if !S::IS_PLACED && S::IS_ONE_TEAM && !arch::is_team_shared(address) {
+                let ($order, $scope) = (c"monotonic".as_ptr(), <Device as super::Scope>::NAME.as_ptr());
+                Self::fence_before(wanted);
+                let result = $instruction;
+                Self::fence_after(wanted);
+                result
+            } else {
+                let $scope = S::NAME.as_ptr();
+                let (emitted, fenced) = if $can_order { (wanted, Ordering::Relaxed) } else { (Ordering::Relaxed, wanted) };
+                Self::fence_before(fenced);
+                let result = with_ordering!(emitted, $order => $instruction $(; $($orderings)*)?);
+                Self::fence_after(fenced);
+                result
+            }
+        }
+    }};
+}
 
 macro_rules! updates {
-    ($(#[$doc:meta] $name:ident $signed:literal $unsigned:literal;)*) => {$(
+    ($(#[$doc:meta] $name:ident $update:ident;)*) => {$(
         #[$doc]
         #[inline(always)]
         pub fn $name(&self, value: T, order: Ordering) -> T {
-            let operation = const { if T::SIGNED { $signed } else { $unsigned } }.as_ptr();
-            let emitted = Self::begin_update(order);
-            // SAFETY: the cell is live, and the names are constants.
-            let old = unsafe {
-                with_ordering!(emitted, order => T::update(self.value.get(), value, operation, order, S::NAME.as_ptr()))
-            };
-            Self::end_update(order);
-            old
+            let (at, operation) = (self.as_ptr(), const { Update::$update.name::<T>() }.as_ptr());
+            access!(self, order, arch::ORDERED_UPDATES, at.replace(at.read_volatile().updated(Update::$update, value)),
+                |order, scope| T::update(at, value, operation, order, scope))
         }
     )*};
 }
 
-impl<T: Integer, S: OnDevice> Atomic<T, S> {
+impl<T: Scalar, S: OnDevice> Atomic<T, S> {
     /// An atomic that holds `value`.
     pub const fn new(value: T) -> Self {
         Self {
@@ -92,7 +69,7 @@ impl<T: Integer, S: OnDevice> Atomic<T, S> {
         }
     }
 
-    /// Treats an integer as an atomic.
+    /// Treats a number as an atomic.
     ///
     /// # Safety
     /// `at` is aligned and stays valid for `'a`, and no plain access races with the atomic ones.
@@ -102,7 +79,7 @@ impl<T: Integer, S: OnDevice> Atomic<T, S> {
         unsafe { &*at.cast() }
     }
 
-    /// The integer's address, for plain access while no other thread has any.
+    /// The number's address, for plain access while no other thread has any.
     #[inline(always)]
     pub const fn as_ptr(&self) -> *mut T {
         self.value.get()
@@ -111,31 +88,33 @@ impl<T: Integer, S: OnDevice> Atomic<T, S> {
     /// Reads the value.
     #[inline(always)]
     pub fn load(&self, order: Ordering) -> T {
-        // SAFETY: the cell is live, and the names are constants.
-        unsafe {
-            with_ordering!(order, order => T::load(self.value.get(), order, S::NAME.as_ptr());
-                Relaxed c"monotonic", Acquire c"acquire")
-        }
+        let at = self.as_ptr();
+        access!(self, order, true, at.read_volatile(), |order, scope| T::load(at, order, scope);
+            Relaxed c"monotonic", Acquire c"acquire")
     }
 
     /// Writes the value.
     #[inline(always)]
     pub fn store(&self, value: T, order: Ordering) {
-        // SAFETY: the cell is live, and the names are constants.
-        unsafe {
-            with_ordering!(order, order => T::store(self.value.get(), value, order, S::NAME.as_ptr());
-                Relaxed c"monotonic", Release c"release")
-        }
+        let at = self.as_ptr();
+        access!(self, order, true, at.write(value), |order, scope| T::store(at, value, order, scope);
+            Relaxed c"monotonic", Release c"release")
     }
 
-    /// Writes `new` if the value is `current`. Returns the value that it found, as `Ok` if it wrote.
+    /// Writes `new` if the value has the bits of `current`. Returns the value that it found, as `Ok`
+    /// if it wrote.
     #[inline(always)]
     pub fn compare_exchange(&self, current: T, new: T, order: Ordering) -> Result<T, T> {
-        // SAFETY: the cell is live, and the names are constants.
-        let found = unsafe {
-            with_ordering!(order, order => T::exchange(self.value.get(), current, new, order, S::NAME.as_ptr()))
-        };
-        if found == current {
+        let at = self.as_ptr();
+        let next = |old: T| if old.has_bits_of(current) { new } else { old };
+        let found = access!(
+            self,
+            order,
+            true,
+            at.replace(next(at.read_volatile())),
+            |order, scope| T::exchange(at, current, new, order, scope)
+        );
+        if found.has_bits_of(current) {
             Ok(found)
         } else {
             Err(found)
@@ -144,39 +123,52 @@ impl<T: Integer, S: OnDevice> Atomic<T, S> {
 
     updates! {
         /// Writes a value, and returns the old one.
-        swap c"xchg" c"xchg";
-        /// Adds, wrapping, and returns the old value.
-        fetch_add c"add" c"add";
-        /// Subtracts, wrapping, and returns the old value.
-        fetch_sub c"sub" c"sub";
-        /// Applies bitwise and, and returns the old value.
-        fetch_and c"and" c"and";
-        /// Applies bitwise or, and returns the old value.
-        fetch_or c"or" c"or";
-        /// Applies bitwise exclusive or, and returns the old value.
-        fetch_xor c"xor" c"xor";
-        /// Keeps the minimum, and returns the old value.
-        fetch_min c"min" c"umin";
-        /// Keeps the maximum, and returns the old value.
-        fetch_max c"max" c"umax";
+        swap Swap;
+        /// Adds, and returns the old value. Integers wrap.
+        fetch_add Add;
+        /// Keeps the minimum, and returns the old value. NaN loses to a number.
+        fetch_min Min;
+        /// Keeps the maximum, and returns the old value. NaN loses to a number.
+        fetch_max Max;
     }
 
-    /// Where updates cannot be ordered, fences do it. Returns the ordering that is left to emit.
+    /// Subtracts, and returns the old value. Integers wrap.
     #[inline(always)]
-    fn begin_update(order: Ordering) -> Ordering {
+    pub fn fetch_sub(&self, value: T, order: Ordering) -> T {
+        self.fetch_add(value.negated(), order)
+    }
+
+    /// The same updates, made once for all lanes of a warp that want this atomic at the same time.
+    #[inline(always)]
+    pub fn aggregated(&self) -> Aggregated<'_, T, S> {
+        Aggregated(self)
+    }
+
+    /// With [`Self::fence_after`], gives a relaxed access this ordering.
+    #[inline(always)]
+    fn fence_before(order: Ordering) {
         match order {
-            _ if arch::ORDERED_UPDATES => return order,
             Ordering::Relaxed | Ordering::Acquire => {}
             Ordering::Release | Ordering::AcqRel => fence::<S>(Ordering::Release),
             _ => fence::<S>(Ordering::SeqCst),
         }
-        Ordering::Relaxed
     }
 
     #[inline(always)]
-    fn end_update(order: Ordering) {
-        if !arch::ORDERED_UPDATES && !matches!(order, Ordering::Relaxed | Ordering::Release) {
+    fn fence_after(order: Ordering) {
+        if !matches!(order, Ordering::Relaxed | Ordering::Release) {
             fence::<S>(Ordering::Acquire);
         }
+    }
+}
+
+impl<T: Integer, S: OnDevice> Atomic<T, S> {
+    updates! {
+        /// Applies bitwise and, and returns the old value.
+        fetch_and And;
+        /// Applies bitwise or, and returns the old value.
+        fetch_or Or;
+        /// Applies bitwise exclusive or, and returns the old value.
+        fetch_xor Xor;
     }
 }

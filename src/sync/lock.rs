@@ -55,7 +55,7 @@ impl Lock {
     fn load(&self) -> u64 {
         // SAFETY: no other thread can reach this one's stack.
         self.atomic().map_or_else(
-            || unsafe { *self.0.get() },
+            || unsafe { self.0.get().read_volatile() },
             |word| word.load(Ordering::Relaxed),
         )
     }

@@ -1,4 +1,4 @@
-//! Atomics and fences that name the threads they synchronise with.
+//! Atomics and fences that name the threads they synchronise with, and a mutex.
 
 /// Evaluates `$body` with `$name` bound to LLVM's name for an ordering, as a constant.
 macro_rules! with_ordering {
@@ -20,15 +20,20 @@ macro_rules! with_ordering {
     };
 }
 
+mod aggregated;
 mod atomic;
-#[cfg(feature = "openmp")]
+#[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 mod lock;
+mod mutex;
+mod scalar;
 pub mod scope;
 
-pub use atomic::{Atomic, Integer};
+pub use aggregated::Aggregated;
+pub use atomic::Atomic;
 pub use core::sync::atomic::Ordering;
-#[cfg(feature = "openmp")]
 pub(crate) use lock::Lock;
+pub use mutex::Mutex;
+pub use scalar::{Integer, Scalar};
 
 use crate::arch::{self, markers};
 use scope::Scope;

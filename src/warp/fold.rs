@@ -1,123 +1,232 @@
-//! Reductions and scans over a group, in rank order and in a logarithmic number of steps.
+//! Reductions and scans over a group, in rank order, with one exchange per doubling of its span.
 //!
-//! A full warp, and the first lanes of one, use the fixed patterns that the hardware has within a
-//! row: shuffles on NVIDIA and DPP on AMD. Any other group follows links from member to member.
+//! A full warp or tile uses the fixed patterns that the hardware has within a row: shuffles on NVIDIA
+//! and DPP on AMD. In a sparse group, a lane works out from the mask which member speaks for the
+//! neighbouring block of lanes, which takes no more exchanges.
 
-use super::{Group, LaneMask, words::map_words};
-use crate::arch::{self, ROW_SIZE};
+use super::group::{Group, Kind};
+use super::{LaneMask, unrolled, words::map_words};
+use crate::arch::{self, LaneBits, ROW_SIZE};
 use crate::mapping::{lane_id, warp_size};
 use crate::op::{Monoid, Operator};
 use bytemuck::Pod;
 
+/// Calls a closure with each power of two below `$span`.
+macro_rules! for_block_sizes {
+    ($span:expr, |$size:ident| $body:expr $(,)?) => {
+        unrolled!(LaneBits::BITS.ilog2() as usize, |step| {
+            let $size: u32 = 1 << step;
+            if $size < $span {
+                $body
+            }
+        })
+    };
+}
+
 impl Group {
     /// Combines all members' values. Every member gets the result.
     #[inline(always)]
+    #[track_caller]
     pub fn reduce<T: Pod, O: Operator<T>>(self, value: T, op: O) -> T {
-        if let Some(reduction) = O::ON_WORDS {
+        self.check();
+        // The instruction would serve a warp's tiles one after another.
+        if let Some(reduction) = O::ON_WORDS.filter(|_| self.span == warp_size()) {
             // SAFETY: all members make this call.
-            let word = unsafe { arch::reduce(self.mask.0, bytemuck::cast(value), reduction) };
+            let word = unsafe { arch::reduce(self.awaited(), bytemuck::cast(value), reduction) };
             if let Some(word) = word {
                 return bytemuck::cast(word);
             }
         }
-        if self.mask == LaneMask::full() {
-            return reduce_warp(value, op);
+        if self.is_full && self.follows_rows() {
+            reduce_rows(self.span, value, op)
+        } else if self.kind >= Kind::Prefix && self.follows_rows() {
+            core::hint::cold_path();
+            self.last(self.scan_tiles(self.span, value, op))
+        } else {
+            self.reduce_among(self.mask, value, op)
         }
-        let scanned = self.scan_part_of_warp(value, op);
-        self.fetch(scanned, self.mask.last().unwrap_or(0))
     }
 
     /// Combines the values of the members up to and including this one.
     #[inline(always)]
+    #[track_caller]
     pub fn inclusive_scan<T: Pod>(self, value: T, op: impl Operator<T>) -> T {
-        if self.mask == LaneMask::full() {
-            // A constant mask spares NVIDIA's check that the lanes agree on it.
-            scan_prefix(LaneMask::full(), value, op)
+        self.check();
+        if self.kind >= Kind::Prefix && self.follows_rows() {
+            self.scan_tiles(self.span, value, op)
+        } else if self.is_full && self.follows_rows() {
+            scan_rows(LaneMask::block(lane_id(), self.span), self.span, value, op)
         } else {
-            self.scan_part_of_warp(value, op)
+            self.scan_among(self.mask, value, op)
         }
+    }
+
+    /// Scans each tile of `width` lanes: a warp, or at most a row. The members are the first lanes
+    /// of their span.
+    #[inline(always)]
+    pub(crate) fn scan_tiles<T: Pod>(self, width: u32, value: T, op: impl Operator<T>) -> T {
+        scan_rows(LaneMask(self.awaited()), width, value, op)
     }
 
     /// Combines the values of the members below this one.
     #[inline(always)]
+    #[track_caller]
     pub fn exclusive_scan<T: Pod>(self, value: T, op: impl Monoid<T>) -> T {
         self.previous(self.inclusive_scan(value, op))
+            .unwrap_or(op.identity())
+    }
+
+    /// A [`reduce`](Self::reduce) of each segment. A segment starts at the leader, and at each
+    /// member that says so.
+    #[inline(always)]
+    #[track_caller]
+    pub fn segmented_reduce<T: Pod>(self, value: T, starts: bool, op: impl Operator<T>) -> T {
+        self.reduce_among(self.segment(starts), value, op)
+    }
+
+    /// An [`inclusive_scan`](Self::inclusive_scan) that begins anew at each member that says so.
+    #[inline(always)]
+    #[track_caller]
+    pub fn segmented_inclusive_scan<T: Pod>(
+        self,
+        value: T,
+        starts: bool,
+        op: impl Operator<T>,
+    ) -> T {
+        self.scan_among(self.segment(starts), value, op)
+    }
+
+    /// An [`exclusive_scan`](Self::exclusive_scan) that begins anew at each member that says so.
+    #[inline(always)]
+    #[track_caller]
+    pub fn segmented_exclusive_scan<T: Pod>(self, value: T, starts: bool, op: impl Monoid<T>) -> T {
+        self.previous(self.segmented_inclusive_scan(value, starts, op))
+            .filter(|_| !starts)
             .unwrap_or(op.identity())
     }
 
     /// The value of the nearest member below this one.
     #[inline(always)]
     pub(crate) fn previous<T: Pod>(self, value: T) -> Option<T> {
-        let lane = self.previous_lane();
+        if self.kind >= Kind::Prefix && self.span == ROW_SIZE {
+            // SAFETY: all members make this call.
+            let fetched = map_words(value, |word| unsafe {
+                arch::row_shift_up(self.awaited(), word, 1)
+            });
+            return (!lane_id().is_multiple_of(ROW_SIZE)).then_some(fetched);
+        }
+        let lane = (self.mask & LaneMask::below(lane_id())).last();
         let fetched = self.fetch(value, lane.unwrap_or(lane_id()));
         lane.map(|_| fetched)
     }
 
+    /// The value of the highest member.
     #[inline(always)]
-    fn previous_lane(self) -> Option<u32> {
-        (self.mask & LaneMask::below(lane_id())).last()
+    pub(crate) fn last<T: Pod>(self, value: T) -> T {
+        self.fetch(value, self.mask.highest())
     }
 
+    /// The value of the highest of some members.
     #[inline(always)]
-    fn scan_part_of_warp<T: Pod>(self, mut value: T, op: impl Operator<T>) -> T {
-        if self.mask.is_prefix() {
-            return scan_prefix(self.mask, value, op);
-        }
-        // `link` is the member `distance` ranks below, or the leader if there are fewer.
-        let (rank, mut link) = (self.rank(), self.previous_lane().unwrap_or(lane_id()));
-        let mut distance = 1;
-        while distance < self.size() {
-            let before = self.fetch(value, link);
-            link = self.fetch(link, link);
-            if rank >= distance {
+    pub(crate) fn fetch_last<T: Pod>(self, value: T, lanes: LaneMask) -> Option<T> {
+        let fetched = self.fetch(value, lanes.highest());
+        (!lanes.is_empty()).then_some(fetched)
+    }
+
+    /// The members from the nearest start at or below this lane, up to the next start.
+    #[inline(always)]
+    #[track_caller]
+    fn segment(self, starts: bool) -> LaneMask {
+        let (starts, so_far) = (self.ballot(starts), LaneMask::below(lane_id() + 1));
+        let first = (starts & so_far).last().unwrap_or(0);
+        let end = (starts - so_far).first().unwrap_or(warp_size());
+        self.mask & (LaneMask::below(end) - LaneMask::below(first))
+    }
+
+    /// Whether the span is a warp or lies within a row.
+    #[inline(always)]
+    fn follows_rows(self) -> bool {
+        self.span <= ROW_SIZE || self.span == warp_size()
+    }
+
+    /// Reduces each of the `part`s into which the members are divided. Before each step, all lanes
+    /// of a part that are in one block hold their total.
+    #[inline(always)]
+    fn reduce_among<T: Pod>(self, part: LaneMask, mut value: T, op: impl Operator<T>) -> T {
+        for_block_sizes!(self.span, |size| {
+            let sibling = part & LaneMask::block(lane_id() ^ size, size);
+            if let Some(other) = self.fetch_last(value, sibling) {
+                value = join_siblings(value, other, size, op);
+            }
+        });
+        value
+    }
+
+    /// Scans each of the `part`s into which the members are divided. Before each step, the lanes
+    /// hold the scan of their own block.
+    #[inline(always)]
+    pub(crate) fn scan_among<T: Pod>(
+        self,
+        part: LaneMask,
+        mut value: T,
+        op: impl Operator<T>,
+    ) -> T {
+        let earlier = part & LaneMask::below(lane_id());
+        for_block_sizes!(self.span, |size| {
+            let sibling = earlier & LaneMask::block(lane_id() ^ size, size);
+            if let Some(before) = self.fetch_last(value, sibling) {
                 value = op.apply(before, value);
             }
-            distance *= 2;
-        }
+        });
         value
     }
 }
 
-/// Reduces over the whole warp, all of which makes this call.
+/// Combines the totals of this lane's block of `size` lanes and of its sibling.
 #[inline(always)]
-fn reduce_warp<T: Pod, O: Operator<T>>(mut value: T, op: O) -> T {
-    for step in 0..ROW_SIZE.ilog2() {
-        let size = 1 << step;
-        // SAFETY: the whole warp is here, and the size is in range.
-        let other = map_words(value, |word| unsafe { arch::row_sibling(word, size) });
-        let is_left = O::COMMUTATIVE || lane_id() & size == 0;
-        let (left, right) = if is_left {
-            (value, other)
-        } else {
-            (other, value)
-        };
-        value = op.apply(left, right);
-    }
-    if warp_size() == ROW_SIZE {
+fn join_siblings<T, O: Operator<T>>(own: T, other: T, size: u32, op: O) -> T {
+    let is_left = O::COMMUTATIVE || lane_id() & size == 0;
+    let (left, right) = if is_left { (own, other) } else { (other, own) };
+    op.apply(left, right)
+}
+
+/// Reduces over a whole warp, or a whole tile within a row.
+#[inline(always)]
+fn reduce_rows<T: Pod>(span: u32, mut value: T, op: impl Operator<T>) -> T {
+    let mask = LaneMask::block(lane_id(), span);
+    for_block_sizes!(span.min(ROW_SIZE), |size| {
+        // SAFETY: all lanes of the mask are here, and the size is in range.
+        let other = map_words(value, |word| unsafe {
+            arch::row_sibling(mask.0, word, size)
+        });
+        value = join_siblings(value, other, size, op);
+    });
+    if span <= ROW_SIZE {
         return value;
     }
-    let row = |index| read_lane(LaneMask::full(), value, index * ROW_SIZE);
+    let row = |index| read_lane(mask, value, index * ROW_SIZE);
     (1..warp_size() / ROW_SIZE).fold(row(0), |total, index| op.apply(total, row(index)))
 }
 
-/// Scans over the first lanes of the warp, all of which make this call.
+/// Scans each warp, or each tile within a row, of which `mask` has the first lanes.
 #[inline(always)]
-fn scan_prefix<T: Pod>(mask: LaneMask, mut value: T, op: impl Operator<T>) -> T {
-    let lane = lane_id();
-    for step in 0..ROW_SIZE.ilog2() {
-        let delta = 1 << step;
+fn scan_rows<T: Pod>(mask: LaneMask, span: u32, mut value: T, op: impl Operator<T>) -> T {
+    let (lane, width) = (lane_id(), span.min(ROW_SIZE));
+    for_block_sizes!(width, |delta| {
         // SAFETY: all lanes of the mask are here, and the distance is in range.
         let before = map_words(value, |word| unsafe {
             arch::row_shift_up(mask.0, word, delta)
         });
-        if lane % ROW_SIZE >= delta {
+        if lane & (width - 1) >= delta {
             value = op.apply(before, value);
         }
-    }
-    for row in 1..warp_size() / ROW_SIZE {
-        let before = read_lane(mask, value, row * ROW_SIZE - 1);
-        if lane / ROW_SIZE == row {
-            value = op.apply(before, value);
+    });
+    if span > ROW_SIZE {
+        for row in 1..warp_size() / ROW_SIZE {
+            let before = read_lane(mask, value, row * ROW_SIZE - 1);
+            if lane / ROW_SIZE == row {
+                value = op.apply(before, value);
+            }
         }
     }
     value

@@ -76,10 +76,35 @@ impl LaneMask {
         self.0.checked_ilog2()
     }
 
-    /// Whether it is the first few lanes, with no gap.
+    /// The highest lane, or `u32::MAX` if there is none, as one instruction gives it.
     #[inline(always)]
-    pub(super) fn is_prefix(self) -> bool {
-        self.0 & self.0.wrapping_add(1) == 0
+    pub(super) fn highest(self) -> u32 {
+        (LaneBits::BITS - 1).wrapping_sub(self.0.leading_zeros())
+    }
+
+    /// The lane that has `rank` others below it.
+    #[inline(always)]
+    pub fn nth(self, rank: u32) -> Option<u32> {
+        let mut lane = 0;
+        for bit in (0..warp_size().ilog2()).rev() {
+            if (self & Self::below(lane | 1 << bit)).len() <= rank {
+                lane |= 1 << bit;
+            }
+        }
+        (rank < self.len()).then_some(lane)
+    }
+
+    /// The block that holds `lane`, when the warp is cut into blocks of `size`, a power of two.
+    #[inline(always)]
+    pub(super) fn block(lane: u32, size: u32) -> Self {
+        if size >= warp_size() {
+            return Self::full();
+        }
+        Self(
+            Self::below(size)
+                .0
+                .wrapping_shl(lane & !size.wrapping_sub(1)),
+        )
     }
 }
 

@@ -46,7 +46,7 @@ impl<'m> Builder<'_, 'm> {
         })
     }
 
-    /// The two kinds of inline assembly that are common outside hand-tuned code.
+    /// The kinds of inline assembly that are common outside hand-tuned code.
     fn assembly(&mut self, text: &str, call: Call<'_, 'm>, results: usize) -> Result<Regs> {
         let inputs = self.all(call.args)?;
         let pause = text
@@ -55,6 +55,9 @@ impl<'m> Builder<'_, 'm> {
         if let Some(nanoseconds) = pause.and_then(|digits| digits.parse().ok()) {
             let once = self.number(1, 32);
             return self.special(call, Intrinsic::Sleep(nanoseconds), once);
+        }
+        if text.starts_with("prefetch.") {
+            return Ok(Vec::new());
         }
         // Empty assembly only hides values from the optimiser: its outputs are its inputs.
         ensure!(

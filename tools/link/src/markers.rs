@@ -284,6 +284,9 @@ fn operation(name: Value<'_>) -> Result<LLVMAtomicRMWBinOp> {
         b"max" => LLVMAtomicRMWBinOpMax,
         b"umin" => LLVMAtomicRMWBinOpUMin,
         b"umax" => LLVMAtomicRMWBinOpUMax,
+        b"fadd" => LLVMAtomicRMWBinOpFAdd,
+        b"fmin" => LLVMAtomicRMWBinOpFMin,
+        b"fmax" => LLVMAtomicRMWBinOpFMax,
         _ => bail!("unknown operation"),
     })
 }

@@ -64,6 +64,19 @@ fn a_panic_fault_or_hang_fails_that_test_alone() {
 }
 
 #[test]
+fn the_simulator_finds_breaches_of_the_contract_in_unchecked_builds() {
+    for gpu in ["sm_90", "gfx90a", "gfx1100"] {
+        let arguments = format!("test --release --test breaches --gpu {gpu}");
+        exits(101, &mut gridrt(&arguments))
+            .has("0 passed; 5 failed")
+            .has("arrival_of_some/128 ----\ndeadlock")
+            .has("shuffle_of_some/32 ----\nvalue from an absent lane")
+            .has("reduction_of_some/128 ----\nunwritten shared memory")
+            .lacks("panicked");
+    }
+}
+
+#[test]
 fn without_the_demanded_hardware_tests_are_ignored() {
     exits(0, &mut gridrt("test --hardware"))
         .has("passes/1 ... ignored (no ")
