@@ -16,6 +16,7 @@ macro_rules! export {
 mod c;
 #[cfg(all(gpu, feature = "gcc"))]
 mod gomp;
+mod gpu;
 #[cfg(feature = "openmp")]
 mod kmpc;
 #[cfg(feature = "openmp")]

@@ -1,6 +1,7 @@
 // The symbols of gridrt.h, from bare kernels. The host has none of them, so it gets no fallback.
 // flags: -fopenmp-offload-mandatory
-#include "../../include/gridrt.h"
+#include <gridrt.h>
+
 #include "support/check.h"
 
 enum { X = 5, Y = 7, Z = 3, THREADS = X * Y * Z, TEAMS = 2 * 3 * 2, ITEMS = 300 };

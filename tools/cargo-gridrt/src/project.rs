@@ -139,6 +139,11 @@ impl Project {
         })
     }
 
+    /// The path of one of the package's files.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.package.manifest_path.with_file_name(name).into()
+    }
+
     /// Whether the package declares any feature.
     pub fn has_features(&self) -> bool {
         !self.package.features.is_empty()

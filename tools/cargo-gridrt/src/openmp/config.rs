@@ -74,6 +74,8 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     let mut lines = vec![
         "# Makes clang link gridrt as the OpenMP device runtime.".to_owned(),
         "-foffload-lto".to_owned(),
+        "# gridrt.h, and a gpuintrin.h that takes the place of clang's.".to_owned(),
+        "-isystem <CFGDIR>/include".to_owned(),
     ];
     lines.extend(Vendor::ALL.map(library_path));
     lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());

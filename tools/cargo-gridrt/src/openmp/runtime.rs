@@ -6,12 +6,17 @@ use anyhow::Result;
 use gridrt_gpu::Vendor;
 use std::path::{Path, PathBuf};
 
-/// Writes the libraries of `vendors` and the configuration files to `folder`, and gives the paths
-/// of those files.
+const HEADERS: [&str; 2] = ["include/gpuintrin.h", "include/gridrt.h"];
+
+/// Writes the headers, the libraries of `vendors` and the configuration files to `folder`, and gives
+/// the paths of those files.
 pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
     let configs = config::install(folder)?;
     files::update(&folder.join(stack::ARCHIVE), &stack::archive()?)?;
     let project = Project::of_gridrt("gridrt")?.release();
+    for name in HEADERS {
+        files::update(&folder.join(name), &files::read(&project.file(name))?)?;
+    }
     for &vendor in vendors {
         let bitcode_name = match vendor {
             Vendor::Nvidia => "libomptarget-nvptx.bc",

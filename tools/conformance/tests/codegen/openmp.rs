@@ -54,6 +54,17 @@ fn a_streaming_loop_keeps_nothing_of_the_runtime() {
 }
 
 #[test]
+fn the_lane_functions_of_c_are_inlined() {
+    for (gpu, best) in both_vendors().into_iter().zip(["redux.sync", "update.dpp"]) {
+        let ir = linked("tests/openmp/lanes.c", gpu);
+        assert!(ir.contains(best), "no {best} on {gpu}");
+        for prefix in ["@__gpu_", "@__kmpc_impl_"] {
+            assert!(!ir.contains(prefix), "{prefix} is left on {gpu}");
+        }
+    }
+}
+
+#[test]
 fn only_programs_that_allocate_carry_the_heap() {
     for gpu in both_vendors() {
         for (path, allocates) in [
