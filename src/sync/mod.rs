@@ -25,6 +25,8 @@ mod atomic;
 #[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 mod lock;
 mod mutex;
+#[cfg(feature = "openmp")]
+pub(crate) mod relay;
 mod scalar;
 pub mod scope;
 
