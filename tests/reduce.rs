@@ -14,7 +14,7 @@ gridrt::device_tests!();
 /// Checks each thread's results against its neighbour's, which proves them all by induction.
 fn check_folds<T, Part>(team: &mut Team<'_, Part>, value: impl Fn(u32) -> T, op: impl Monoid<T>)
 where
-    T: bytemuck::Pod + PartialEq + core::fmt::Debug,
+    T: bytemuck::Pod + PartialEq,
 {
     let (rank, mine) = (team.rank(), value(team.rank()));
     let inclusive = team.inclusive_scan(mine, op);
@@ -31,9 +31,9 @@ where
         (before, scanned.add(team.size() as usize - 1).read())
     };
     team.barrier();
-    assert_eq!(exclusive, before);
-    assert_eq!(inclusive, op.apply(before, mine));
-    assert_eq!(totals, [last, op.identity()]);
+    assert!(exclusive == before);
+    assert!(inclusive == op.apply(before, mine));
+    assert!(totals == [last, op.identity()]);
 }
 
 #[device_test(team_size = [1, 31, 33, 64, 96, 1000, 1024, (5, 7, 3)], teams = 2)]
@@ -86,10 +86,7 @@ fn across_teams_in_rank_order(mut team: Team<'_>) {
     let total =
         unsafe { team.reduce_grid(value(mapping::global_rank() as u32), compose(), &MEMORY) };
     if let Some(total) = total {
-        assert_eq!(
-            total,
-            serial(0..mapping::global_size() as u32, value, compose())
-        );
+        assert!(total == serial(0..mapping::global_size() as u32, value, compose()));
     }
     check_one_result(&mut team, total.is_some());
 }

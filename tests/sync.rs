@@ -5,30 +5,27 @@
 mod common;
 
 use common::random;
-use core::{cell::UnsafeCell, fmt::Debug, hint::black_box};
+use core::{cell::UnsafeCell, hint::black_box};
 use gridrt::sync::{Atomic, Integer, Mutex, Ordering::*, fence, scope};
 use gridrt::{Team, arch, device_test, mapping, shared};
 
 gridrt::device_tests!();
 
 /// `minus_one` is the smallest value of a signed type here, and the largest of an unsigned one.
-fn check_operations<T: Integer + Debug + Ord + From<u8>>(
-    atomic: &Atomic<T, scope::Device>,
-    minus_one: T,
-) {
+fn check_operations<T: Integer + Ord + From<u8>>(atomic: &Atomic<T, scope::Device>, minus_one: T) {
     let n = T::from;
     atomic.store(n(5), SeqCst);
-    assert_eq!(atomic.fetch_add(n(7), Relaxed), n(5));
-    assert_eq!(atomic.fetch_sub(n(2), Acquire), n(12));
-    assert_eq!(atomic.fetch_and(n(6), Release), n(10));
-    assert_eq!(atomic.fetch_or(n(9), AcqRel), n(2));
-    assert_eq!(atomic.fetch_xor(n(3), SeqCst), n(11));
-    assert_eq!(atomic.compare_exchange(n(1), n(4), AcqRel), Err(n(8)));
-    assert_eq!(atomic.compare_exchange(n(8), n(4), Release), Ok(n(8)));
-    assert_eq!(atomic.fetch_min(minus_one, Relaxed), n(4));
-    assert_eq!(atomic.swap(n(4), Relaxed), minus_one.min(n(4)));
-    assert_eq!(atomic.fetch_max(minus_one, Relaxed), n(4));
-    assert_eq!(atomic.load(Acquire), minus_one.max(n(4)));
+    assert!(atomic.fetch_add(n(7), Relaxed) == n(5));
+    assert!(atomic.fetch_sub(n(2), Acquire) == n(12));
+    assert!(atomic.fetch_and(n(6), Release) == n(10));
+    assert!(atomic.fetch_or(n(9), AcqRel) == n(2));
+    assert!(atomic.fetch_xor(n(3), SeqCst) == n(11));
+    assert!(atomic.compare_exchange(n(1), n(4), AcqRel) == Err(n(8)));
+    assert!(atomic.compare_exchange(n(8), n(4), Release) == Ok(n(8)));
+    assert!(atomic.fetch_min(minus_one, Relaxed) == n(4));
+    assert!(atomic.swap(n(4), Relaxed) == minus_one.min(n(4)));
+    assert!(atomic.fetch_max(minus_one, Relaxed) == n(4));
+    assert!(atomic.load(Acquire) == minus_one.max(n(4)));
 }
 
 #[device_test]
@@ -47,15 +44,15 @@ macro_rules! check_floats {
     ($atomic:expr, $ty:ty) => {
         let atomic: &Atomic<$ty, scope::Device> = $atomic;
         atomic.store(1.5, Release);
-        assert_eq!(atomic.fetch_add(0.25, Relaxed), 1.5);
-        assert_eq!(atomic.fetch_sub(2.0, AcqRel), 1.75);
-        assert_eq!(atomic.fetch_min(-3.0, Relaxed), -0.25);
-        assert_eq!(atomic.fetch_max(<$ty>::NAN, Relaxed), -3.0);
-        assert_eq!(atomic.fetch_max(0.0, Relaxed), -3.0);
-        assert_eq!(atomic.compare_exchange(-0.0, 1.0, Relaxed), Err(0.0));
-        assert_eq!(atomic.swap(<$ty>::NAN, SeqCst), 0.0);
+        assert!(atomic.fetch_add(0.25, Relaxed) == 1.5);
+        assert!(atomic.fetch_sub(2.0, AcqRel) == 1.75);
+        assert!(atomic.fetch_min(-3.0, Relaxed) == -0.25);
+        assert!(atomic.fetch_max(<$ty>::NAN, Relaxed) == -3.0);
+        assert!(atomic.fetch_max(0.0, Relaxed) == -3.0);
+        assert!(atomic.compare_exchange(-0.0, 1.0, Relaxed) == Err(0.0));
+        assert!(atomic.swap(<$ty>::NAN, SeqCst) == 0.0);
         assert!(atomic.compare_exchange(<$ty>::NAN, 7.0, Relaxed).is_ok());
-        assert_eq!(atomic.load(Acquire), 7.0);
+        assert!(atomic.load(Acquire) == 7.0);
     };
 }
 
@@ -74,10 +71,10 @@ fn on_the_stack_atomics_and_mutexes_are_a_threads_own() {
     check_operations(black_box(&Atomic::new(0)), u64::MAX);
     let (float, mutex) = (Atomic::new(0.0), Mutex::new(2));
     check_floats!(black_box(&float), f32);
-    assert_eq!(black_box(&float).aggregated().fetch_add(1.0, Relaxed), 7.0);
-    assert_eq!(float.load(Relaxed), 8.0);
+    assert!(black_box(&float).aggregated().fetch_add(1.0, Relaxed) == 7.0);
+    assert!(float.load(Relaxed) == 8.0);
     black_box(&mutex).with(|value| *value += 3);
-    assert_eq!(mutex.with(|value| *value), 5);
+    assert!(mutex.with(|value| *value) == 5);
 }
 
 /// Whether this thread is the last of the grid to get here. It then sees what all have done.
@@ -140,7 +137,7 @@ fn aggregated_updates_go_in_turn() {
                     .all(|cell| cell.load(Relaxed) == 1)
             );
         }
-        assert_eq!(OTHERS.0.load(Relaxed), -0.5 * ranks().count() as f32);
+        assert!(OTHERS.0.load(Relaxed) == -0.5 * ranks().count() as f32);
         assert_eq!(
             OTHERS.1.load(Relaxed),
             ranks().map(signed).fold(0, i64::min)
@@ -173,7 +170,7 @@ fn mutexes_keep_transfers_whole() {
                 .map(|one| one.with(|own| own[field]))
                 .sum::<i32>()
         };
-        assert_eq!([total(0), total(1)], [0, mapping::global_size() as i32]);
+        assert!([total(0), total(1)] == [0, mapping::global_size() as i32]);
     }
 }
 

@@ -6,7 +6,6 @@ mod common;
 
 use bytemuck::Pod;
 use common::{affine, compose, eighths, random, serial};
-use core::fmt::Debug;
 use gridrt::mapping::{lane_id, warp_id, warp_size};
 use gridrt::op::{self, Monoid};
 use gridrt::warp::{Group, LaneMask};
@@ -34,7 +33,7 @@ fn for_groups(team: &Team<'_>, check: impl Fn(Group, u32)) {
     }
 }
 
-fn check_folds<T: Pod + Debug + PartialEq>(
+fn check_folds<T: Pod + PartialEq>(
     team: &Team<'_>,
     input: impl Fn(u32, u32) -> T,
     op: impl Monoid<T>,
@@ -43,9 +42,9 @@ fn check_folds<T: Pod + Debug + PartialEq>(
         let value = |lane| input(seed, lane);
         let up_to = |end| serial(lanes(group.mask() & LaneMask::below(end)), value, op);
         let (mine, before) = (value(lane_id()), up_to(lane_id()));
-        assert_eq!(group.reduce(mine, op), up_to(warp_size()));
-        assert_eq!(group.inclusive_scan(mine, op), op.apply(before, mine));
-        assert_eq!(group.exclusive_scan(mine, op), before);
+        assert!(group.reduce(mine, op) == up_to(warp_size()));
+        assert!(group.inclusive_scan(mine, op) == op.apply(before, mine));
+        assert!(group.exclusive_scan(mine, op) == before);
     });
 }
 
@@ -115,11 +114,11 @@ fn shuffles_reach_members_only(team: Team<'_>) {
         let of = |lane: Option<u32>| lane.filter(|&lane| group.mask().contains(lane)).map(value);
         let (me, mine) = (lane_id(), value(lane_id()));
         let (source, delta) = (random(seed, me) % (warp_size() + 4), random(!seed, me) % 40);
-        assert_eq!(group.shuffle(mine, source), of(Some(source)));
-        assert_eq!(group.shuffle_up(mine, delta), of(me.checked_sub(delta)));
-        assert_eq!(group.shuffle_down(mine, delta), of(Some(me + delta)));
-        assert_eq!(group.shuffle_xor(mine, delta), of(Some(me ^ delta)));
-        assert_eq!(Some(group.broadcast(mine)), of(group.mask().first()));
+        assert!(group.shuffle(mine, source) == of(Some(source)));
+        assert!(group.shuffle_up(mine, delta) == of(me.checked_sub(delta)));
+        assert!(group.shuffle_down(mine, delta) == of(Some(me + delta)));
+        assert!(group.shuffle_xor(mine, delta) == of(Some(me ^ delta)));
+        assert!(Some(group.broadcast(mine)) == of(group.mask().first()));
     });
 }
 
