@@ -149,16 +149,33 @@ impl Group {
         self.span <= ROW_SIZE || self.span == warp_size()
     }
 
+    /// Calls `step` with the block sizes that a sparse fold needs.
+    #[inline(always)]
+    fn for_sparse_steps(self, mut step: impl FnMut(u32)) {
+        if LaneBits::BITS == u32::BITS {
+            return for_block_sizes!(self.span, |size| step(size));
+        }
+        // Unrolled, each step's wide mask would take two registers throughout the caller's loop.
+        let (spread, mut size) = (self.mask.highest() ^ self.leader(), 1);
+        while size <= spread {
+            step(size);
+            size *= 2;
+        }
+    }
+
     /// Reduces each of the `part`s into which the members are divided. Before each step, all lanes
     /// of a part that are in one block hold their total.
     #[inline(always)]
     fn reduce_among<T: Pod>(self, part: LaneMask, mut value: T, op: impl Operator<T>) -> T {
-        for_block_sizes!(self.span, |size| {
-            let sibling = part & LaneMask::block(lane_id() ^ size, size);
-            if let Some(other) = self.fetch_last(value, sibling) {
-                value = join_siblings(value, other, size, op);
-            }
-        });
+        self.for_sparse_steps(
+            #[inline(always)]
+            |size| {
+                let sibling = part & LaneMask::block(lane_id() ^ size, size);
+                if let Some(other) = self.fetch_last(value, sibling) {
+                    value = join_siblings(value, other, size, op);
+                }
+            },
+        );
         value
     }
 
@@ -172,12 +189,15 @@ impl Group {
         op: impl Operator<T>,
     ) -> T {
         let earlier = part & LaneMask::below(lane_id());
-        for_block_sizes!(self.span, |size| {
-            let sibling = earlier & LaneMask::block(lane_id() ^ size, size);
-            if let Some(before) = self.fetch_last(value, sibling) {
-                value = op.apply(before, value);
-            }
-        });
+        self.for_sparse_steps(
+            #[inline(always)]
+            |size| {
+                let sibling = earlier & LaneMask::block(lane_id() ^ size, size);
+                if let Some(before) = self.fetch_last(value, sibling) {
+                    value = op.apply(before, value);
+                }
+            },
+        );
         value
     }
 }
