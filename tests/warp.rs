@@ -6,7 +6,6 @@ mod common;
 
 use bytemuck::Pod;
 use common::{affine, compose, eighths, random, serial};
-use core::fmt::Debug;
 use gridrt::mapping::{lane_id, warp_id, warp_size};
 use gridrt::op::{self, Monoid};
 use gridrt::warp::{Group, LaneMask};
@@ -34,7 +33,7 @@ fn for_groups(team: &Team<'_>, check: impl Fn(Group, u32)) {
     }
 }
 
-fn check_folds<T: Pod + Debug + PartialEq>(
+fn check_folds<T: Pod + PartialEq>(
     team: &Team<'_>,
     input: impl Fn(u32, u32) -> T,
     op: impl Monoid<T>,
@@ -43,9 +42,9 @@ fn check_folds<T: Pod + Debug + PartialEq>(
         let value = |lane| input(seed, lane);
         let up_to = |end| serial(lanes(group.mask() & LaneMask::below(end)), value, op);
         let (mine, before) = (value(lane_id()), up_to(lane_id()));
-        assert_eq!(group.reduce(mine, op), up_to(warp_size()));
-        assert_eq!(group.inclusive_scan(mine, op), op.apply(before, mine));
-        assert_eq!(group.exclusive_scan(mine, op), before);
+        assert!(group.reduce(mine, op) == up_to(warp_size()));
+        assert!(group.inclusive_scan(mine, op) == op.apply(before, mine));
+        assert!(group.exclusive_scan(mine, op) == before);
     });
 }
 
@@ -88,6 +87,24 @@ fn folds_of_other_widths(team: Team<'_>) {
     check_folds(&team, |seed, lane| f64::from(eighths(seed, lane)), op::Max);
 }
 
+/// Here the compiler knows each group's width, as it does not in `tools/model`.
+#[device_test(team_size = [1, 45, 96])]
+fn folds_of_warps_and_tiles(team: Team<'_>) {
+    #[inline(always)]
+    fn check(group: Group, width: u32, warp: Group) {
+        let (me, value) = (lane_id(), |lane| affine(width, lane));
+        let members = || lanes(warp.mask()).filter(|lane| lane ^ me < width);
+        let before = members().filter(|&lane| lane < me);
+        assert_eq!(group.reduce(me, op::Add), members().sum());
+        assert!(group.reduce(value(me), compose()) == serial(members(), value, compose()));
+        assert!(group.exclusive_scan(value(me), compose()) == serial(before, value, compose()));
+    }
+    let warp = team.warp();
+    check(warp, warp_size(), warp);
+    check(warp.tile::<4>(), 4, warp);
+    check(warp.tile::<32>(), 32, warp);
+}
+
 #[device_test(team_size = [1, 31, 33, 96, 1024])]
 fn shuffles_reach_members_only(team: Team<'_>) {
     for_groups(&team, |group, seed| {
@@ -97,11 +114,11 @@ fn shuffles_reach_members_only(team: Team<'_>) {
         let of = |lane: Option<u32>| lane.filter(|&lane| group.mask().contains(lane)).map(value);
         let (me, mine) = (lane_id(), value(lane_id()));
         let (source, delta) = (random(seed, me) % (warp_size() + 4), random(!seed, me) % 40);
-        assert_eq!(group.shuffle(mine, source), of(Some(source)));
-        assert_eq!(group.shuffle_up(mine, delta), of(me.checked_sub(delta)));
-        assert_eq!(group.shuffle_down(mine, delta), of(Some(me + delta)));
-        assert_eq!(group.shuffle_xor(mine, delta), of(Some(me ^ delta)));
-        assert_eq!(Some(group.broadcast(mine)), of(group.mask().first()));
+        assert!(group.shuffle(mine, source) == of(Some(source)));
+        assert!(group.shuffle_up(mine, delta) == of(me.checked_sub(delta)));
+        assert!(group.shuffle_down(mine, delta) == of(Some(me + delta)));
+        assert!(group.shuffle_xor(mine, delta) == of(Some(me ^ delta)));
+        assert!(Some(group.broadcast(mine)) == of(group.mask().first()));
     });
 }
 
