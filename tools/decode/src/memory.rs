@@ -99,25 +99,30 @@ impl<'m> Builder<'_, 'm> {
             }
             LLVMGetElementPtr => {
                 let (offset, scaled) = self.unit.layout.offsets(instruction)?;
-                let (mut base, bits) = (self.one(args[0])?, result.width()?);
+                let (mut bases, bits) = (self.regs(args[0])?, result.width()?);
+                // In a vector of addresses, a scalar operand counts for every element.
+                bases.resize(result.length(), bases[0]);
                 for (index, scale) in scaled {
-                    let (index_bits, index) =
-                        (self.type_of(index).width()?.min(64), self.one(index)?);
-                    base = self.define(|to| Op::Index {
-                        bits,
-                        index_bits,
-                        to,
-                        base,
-                        index,
-                        scale,
-                    });
+                    let index_bits = self.type_of(index).width()?.min(64);
+                    let indices = self.elements(index)?;
+                    for (base, index) in bases.iter_mut().zip(indices.iter().cycle()) {
+                        *base = self.define(|to| Op::Index {
+                            bits,
+                            index_bits,
+                            to,
+                            base: *base,
+                            index: index[0],
+                            scale,
+                        });
+                    }
                 }
                 let offset = self.unit.constant(offset & ones(bits.into()));
-                Ok(if offset == Reg::ZERO {
-                    vec![base]
-                } else {
-                    self.int(IntOp::Add, bits, &[base], &[offset])
-                })
+                if offset != Reg::ZERO {
+                    for base in &mut bases {
+                        *base = self.int(IntOp::Add, bits, &[*base], &[offset])[0];
+                    }
+                }
+                Ok(bases)
             }
             LLVMAddrSpaceCast => {
                 let (space, to) = (self.type_of(args[0]).space()?, result.space()?);

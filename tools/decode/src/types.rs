@@ -45,20 +45,19 @@ impl<'m> Layout<'m> {
 
     /// Splits a `getelementptr` into a constant offset and other indices, each with its stride.
     pub fn offsets(self, gep: Value<'m>) -> Result<(u64, Vec<(Value<'m>, u64)>)> {
-        ensure!(
-            matches!(self.type_of(gep).kind(), Kind::Pointer(_)),
-            "a vector of addresses"
-        );
         let (mut inner, mut offset, mut scaled) = (self.held_by(gep), 0u64, Vec::new());
         for (depth, &index) in gep.operands()[1..].iter().enumerate() {
-            let spare = 64u32.saturating_sub(self.type_of(index).bits());
+            let spare = 64u32.saturating_sub(self.type_of(index).element().bits());
             let known = index
                 .as_integer()
                 .map(|n| (((n << spare) as i64) >> spare) as u64);
             match inner.kind() {
                 _ if depth == 0 => {}
                 Kind::Struct(fields) => {
-                    let (start, field) = fields[known.unwrap_or(0) as usize];
+                    let Some(known) = known else {
+                        bail!("a vector of field numbers")
+                    };
+                    let (start, field) = fields[known as usize];
                     (offset, inner) = (offset.wrapping_add(start), field);
                     continue;
                 }
