@@ -233,3 +233,16 @@ fn fences_carry_writes_across_teams() {
         turn.fetch_add(1, Relaxed);
     });
 }
+
+/// `Arc` counts with them.
+#[device_test(team_size = 33, teams = 2)]
+fn the_updates_of_core_keep_their_ordering() {
+    static ARRIVED: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
+    static mut MARKS: [u8; 66] = [0; _];
+    let marks = &raw mut MARKS;
+    // SAFETY: each thread writes its own mark, and the last to arrive reads them all.
+    unsafe {
+        (*marks)[mapping::global_rank()] = 1;
+        assert!(ARRIVED.fetch_add(1, AcqRel) < 65 || marks.read() == [1; 66]);
+    }
+}

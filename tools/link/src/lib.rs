@@ -11,6 +11,7 @@ mod markers;
 mod native;
 mod non_null;
 mod symbols;
+mod updates;
 
 pub use gcc::{GCC_OBJECT_MARK, gcc_object};
 pub use library::{Library, library};
@@ -37,6 +38,9 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
     )?;
     markers::lower(&module)?;
     non_null::forget(&module);
+    if vendor == Vendor::Nvidia {
+        updates::add_fences(&module);
+    }
     module.run_passes("globaldce", None)?;
     module.verify()?;
     Ok(module.bitcode())
