@@ -6,7 +6,7 @@ use super::pages::{PAGE_BYTES, PAGE_COUNT, Page};
 use crate::mapping::{team_rank, warp_id};
 use crate::op;
 use crate::sync::{Atomic, Ordering::*, fence, scope::Device};
-use crate::warp::Group;
+use crate::warp::{Group, LaneMask};
 use core::ptr::NonNull;
 
 /// Warps spread over this many pages of each size, so that few meet at one header.
@@ -87,8 +87,8 @@ fn take_bit(mut seekers: Group, page: Page, mut start: u32, capacity: u32) -> u3
             continue;
         };
         let [word, clear] = seekers.fetch([own, clear], finder);
-        let rest = (0..seekers.rank()).fold(clear, |bits, _| bits & bits.wrapping_sub(1));
-        let bit = rest & rest.wrapping_neg();
+        let place = LaneMask::from_bits(clear.into()).nth(seekers.rank());
+        let bit = place.map_or(0, |place| 1 << place);
         let (bits, mut used) = (seekers.reduce(bit, op::Or), 0);
         if seekers.is_leader() {
             used = map_word(page, word).fetch_or(bits, Relaxed);
