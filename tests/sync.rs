@@ -234,6 +234,29 @@ fn fences_carry_writes_across_teams() {
     });
 }
 
+#[device_test(team_size = 64)]
+fn aggregated_updates_may_differ_in_their_ordering() {
+    static COUNT: Atomic<u32, scope::Device> = Atomic::new(0);
+    let order = [Relaxed, Release, Acquire][mapping::global_rank() % 3];
+    COUNT.aggregated().fetch_add(1, order);
+    assert!(!is_last_to_finish() || COUNT.load(Relaxed) == 64);
+}
+
+/// On AMD the lane's wave must not go on to wait for it.
+#[device_test(team_size = 64)]
+#[should_panic(expected = "index out of bounds")]
+fn a_panic_in_a_loop_is_reported_before_others_wait_for_the_thread() {
+    static DONE: Atomic<u32, scope::Device> = Atomic::new(0);
+    let (table, mut sum) = (black_box(&[1u32; 63][..]), 0u32);
+    for step in 0..black_box(2) {
+        sum = sum.wrapping_add(table[mapping::global_rank().wrapping_mul(step)]);
+    }
+    DONE.fetch_add(sum, Relaxed);
+    while DONE.load(Relaxed) != 128 {
+        arch::pause();
+    }
+}
+
 /// `Arc` counts with them.
 #[device_test(team_size = 33, teams = 2)]
 fn the_updates_of_core_keep_their_ordering() {

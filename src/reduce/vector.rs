@@ -4,11 +4,12 @@ use crate::op::Operator;
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
-/// The bits of a vector, with its alignment.
+/// The bits of a vector.
 pub type Bits = u128;
 
 /// Neighbouring elements of a type that [fits](Self::FITS).
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub struct Vector<T> {
     pub bits: Bits,
     elements: PhantomData<T>,

@@ -41,7 +41,12 @@ impl<T: Scalar, S: OnDevice> Aggregated<'_, T, S> {
         if crate::arch::is_on_stack(self.0.as_ptr().cast()) {
             return apply(value);
         }
-        let (lanes, is_ordered) = (Group::here().unchecked(), order != Ordering::Relaxed);
+        // Lanes that pass another ordering make their own update.
+        let is_ordered = order != Ordering::Relaxed;
+        let mut lanes = Group::here().unchecked().partition(is_ordered);
+        if is_ordered {
+            lanes = lanes.partition_by(order as u32);
+        }
         let op = move |left: T, right| left.updated(update, right);
         let peers = lanes.match_any(self.0.as_ptr().addr());
         let mut total = lanes.scan_among(peers, value, op);

@@ -3,6 +3,7 @@
 //! [`link`] makes one module that holds for all GPUs of a vendor. [`specialise`] compiles it for
 //! one GPU, and [`library`] turns it into what clang and flang link.
 
+mod failures;
 mod gcc;
 mod inputs;
 mod kernels;

@@ -1,6 +1,6 @@
 //! Compiles a portable module for one GPU.
 
-use crate::{kernels, symbols, vendor_of};
+use crate::{failures, kernels, symbols, vendor_of};
 use anyhow::{Context as _, Result, ensure};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_image::{Image, Kernel};
@@ -67,6 +67,9 @@ fn optimise<'c>(
     }
     symbols::shrink_formatting(&module);
     module.run_passes("default<O3>", Some(target))?;
+    if vendor == Vendor::Amd {
+        failures::keep_in_place(&mut module)?;
+    }
     symbols::check_defined(&module, vendor)?;
     Ok((module, kernels))
 }
