@@ -84,7 +84,9 @@ pub unsafe fn leave() {
 /// If all threads run serial code, they all make this call.
 #[inline(always)]
 pub unsafe fn meet_before_guard() {
-    if region::mode().get() == Mode::GENERIC | Mode::SPMD && region::team_level().get() == 0 {
+    let is_converted = || region::mode().get() == Mode::GENERIC | Mode::SPMD;
+    // A global's constructor has one thread and no state. A barrier does it no harm.
+    if region::launched_threads() == 1 || is_converted() && region::team_level().get() == 0 {
         // SAFETY: all threads are here.
         unsafe { arch::aligned_barrier() };
     }

@@ -10,7 +10,7 @@
 use super::lock::{HeldInThisWave, Lock};
 use super::{Atomic, Ordering::*, fence, scope::Team};
 use crate::arch::{self, INDEPENDENT_LANES};
-use crate::mapping::{MAX_TEAM_SIZE, warp_size};
+use crate::mapping::{MAX_TEAM_SIZE, team_size, warp_size};
 use crate::shared;
 
 const TICKET_BITS: u32 = MAX_TEAM_SIZE.ilog2();
@@ -87,7 +87,9 @@ fn key_of(lock: &Lock) -> Option<u64> {
     let address = core::ptr::from_ref(lock);
     let key = (address.addr() / align_of::<Lock>()) as u64;
     let fits = key.leading_zeros() >= 2 * TICKET_BITS;
-    (INDEPENDENT_LANES && fits && !arch::is_on_stack(address.cast())).then_some(key)
+    // A global's constructor has one thread, and nothing has prepared its queue.
+    (INDEPENDENT_LANES && team_size() > 1 && fits && !arch::is_on_stack(address.cast()))
+        .then_some(key)
 }
 
 /// Draws a ticket, unless the queue serves another lock.

@@ -14,6 +14,19 @@ struct Counted {
   ~Counted() { fetch_add(&destroyed, 1); }
 };
 
+// A global's constructor runs outside any kernel.
+struct Registered {
+  int steps = 0;
+  omp_lock_t lock;
+  Registered() {
+#pragma omp critical
+    steps++;
+    omp_init_lock(&lock), omp_set_lock(&lock);
+    steps++;
+    omp_unset_lock(&lock);
+  }
+} registered;
+
 struct Shape {
   virtual int corners() const = 0;
   virtual ~Shape() {}
@@ -87,6 +100,8 @@ static void expect_balance(const char *what, int at_least) {
 }
 
 int main() {
+#pragma omp target
+  CHECK_EQ(registered.steps, 2);
 #pragma omp target parallel num_threads(THREADS)
   new_and_delete(omp_get_thread_num());
   expect_balance("new and delete", 2 * THREADS);
