@@ -40,11 +40,6 @@ impl Configuration {
         }
     }
 
-    /// Whether LLVM has converted it from generic to SPMD mode.
-    pub fn is_converted(&self) -> bool {
-        self.mode == GENERIC | SPMD
-    }
-
     /// The number of teams, and of threads in each.
     pub fn shape(&self, gpu: Gpu, request: Request) -> (u32, u32) {
         let usual = if gpu.vendor() == Vendor::Amd {

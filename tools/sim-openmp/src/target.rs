@@ -176,13 +176,11 @@ impl Target {
             temporaries.push(address);
             Ok(device.write(address, bytes).map(|()| address)?)
         };
-        self.device.options_mut().allow_guarded_stores = false;
         // A kernel with no environment is bare, and gets the shape as written.
         if let Some((address, _)) = self.device.global(&format!("{name}_kernel_environment")) {
             let mut bytes = [0; 28];
             self.device.read(address, &mut bytes)?;
             let kernel = Configuration::parse(&bytes);
-            self.device.options_mut().allow_guarded_stores = kernel.is_converted();
             let request = Request {
                 teams,
                 threads: request.threads[0],

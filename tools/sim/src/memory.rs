@@ -40,14 +40,6 @@ pub enum Owner {
     Freed,
 }
 
-impl Owner {
-    /// Whether LLVM's OpenMP pass made it from a local. It names those `NAME_shared`, numbered.
-    pub fn is_moved_local(&self) -> bool {
-        let is_number = |c: char| c.is_ascii_digit() || c == '.';
-        matches!(self, Self::Variable(name) if name.trim_end_matches(is_number).ends_with("_shared"))
-    }
-}
-
 /// One variable, allocation or stack.
 #[derive(Clone, Default)]
 pub struct Region {

@@ -15,9 +15,6 @@ pub struct Options {
     /// Whether threads of one team may, with one instruction, store the same value to one place.
     /// clang's code for `lastprivate` does; `docs/simulator.md` shows it.
     pub allow_repeated_stores: bool,
-    /// Whether thread 0 may overwrite a local that LLVM moved to shared memory while others read
-    /// it. Kernels that LLVM has converted from generic to SPMD mode do.
-    pub allow_guarded_stores: bool,
     /// Whether the user wants each launch's [`Counts`](crate::Counts) shown. The caller prints them.
     pub show_counts: bool,
     /// How many teams run at once. The next one starts when one of those ends.
@@ -35,7 +32,6 @@ impl Default for Options {
             checks: true,
             races_are_warnings: false,
             allow_repeated_stores: false,
-            allow_guarded_stores: false,
             show_counts: false,
             resident_teams: 8,
             stack_bytes: 16 << 10,

@@ -73,31 +73,6 @@ fn only_equal_stores_within_a_team_can_be_allowed() {
 }
 
 #[test]
-fn only_a_guarded_store_to_a_moved_local_can_be_allowed() {
-    let passes = |kernel, allow_guarded_stores| {
-        let options = Options {
-            allow_guarded_stores,
-            ..Options::default()
-        };
-        (0..8).all(|seed| {
-            run(
-                &PROGRAMS[0],
-                kernel,
-                Launch::linear(1, 128),
-                Options {
-                    seed,
-                    ..options.clone()
-                },
-            )
-            .is_ok()
-        })
-    };
-    assert!(passes("guarded_store", true));
-    assert!(!passes("guarded_store", false));
-    assert!(!passes("other_store", true));
-}
-
-#[test]
 fn the_seed_decides_the_schedule() {
     let order = |seed| {
         run(

@@ -117,9 +117,9 @@ impl Step<'_, '_> {
             detector.publish(shadow, history, at, order, !reads);
         }
         let Some(earlier) = race else { return Ok(()) };
-        let identify = |region: &mut Region, _| (region.owner.clone(), region.describe(at));
-        let (owner, place) = self.with_bytes(lane, (at, size), false, identify)?;
-        self.race(lane, (&owner, &place), &access, &earlier)
+        let identify = |region: &mut Region, _| region.describe(at);
+        let place = self.with_bytes(lane, (at, size), false, identify)?;
+        self.race(lane, &place, &access, &earlier)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::lanes;
 use super::step::Step;
 use super::warp::Strand;
-use crate::memory::{Doubt, Owner};
+use crate::memory::Doubt;
 use crate::program::{Op, Program, Reg, Scope};
 use crate::race::Access;
 use crate::{Fault, FaultKind};
@@ -81,19 +81,11 @@ impl Step<'_, '_> {
         fault
     }
 
-    /// Whether a race is one of those that clang emits, and the options allow it.
-    fn is_suppressed(&self, lane: usize, owner: &Owner, new: &Access, old: &Access) -> bool {
-        let (options, thread) = (self.grid.options, self.warp.first_thread + lane as u32);
+    /// Whether a race is the one that clang emits, and the options allow it.
+    fn is_suppressed(&self, new: &Access, old: &Access) -> bool {
         let repeated = new.writes && old.writes && old.pc == new.pc && self.wrote_same;
-        let writer = if new.writes {
-            thread
-        } else {
-            old.thread.thread.into()
-        };
-        let guarded = new.writes != old.writes && writer == 0 && owner.is_moved_local();
-        let allowed = (repeated && options.allow_repeated_stores)
-            || (guarded && options.allow_guarded_stores);
-        allowed && { old.thread.team } == self.team.number
+        repeated && self.grid.options.allow_repeated_stores && { old.thread.team }
+            == self.team.number
     }
 
     /// Fails, or warns once for each pair of instructions.
@@ -101,11 +93,11 @@ impl Step<'_, '_> {
     pub fn race(
         &mut self,
         lane: usize,
-        (owner, place): (&Owner, &str),
+        place: &str,
         new: &Access,
         old: &Access,
     ) -> Result<(), Fault> {
-        if self.is_suppressed(lane, owner, new, old) {
+        if self.is_suppressed(new, old) {
             return Ok(());
         }
         let warns = self.grid.options.races_are_warnings;

@@ -42,18 +42,6 @@ KERNEL(racy) { out[0] = THREAD; }
 
 KERNEL(repeated_store) { out[0] = 5; }
 
-SHARED unsigned count_shared, count;
-
-#define OVERWRITE(variable)                                                                        \
-  if (THREAD == 0) variable = 1;                                                                   \
-  team_sync();                                                                                     \
-  out[THREAD] = variable;                                                                          \
-  team_fence();                                                                                    \
-  if (THREAD == 0) variable = 2;
-
-KERNEL(guarded_store) { OVERWRITE(count_shared) }
-KERNEL(other_store) { OVERWRITE(count) }
-
 KERNEL(two_barriers) {
   team_sync();
   ADD(out, 1);
