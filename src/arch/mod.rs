@@ -81,3 +81,9 @@ pub enum Attendance {
     /// This many threads, which make up whole warps.
     Warps(u32),
 }
+
+/// 0, since no clock runs that long. Compilers can neither see that, nor compute it ahead.
+#[inline(always)]
+pub(crate) fn opaque_zero() -> u32 {
+    (cycles() == u64::MAX).into()
+}

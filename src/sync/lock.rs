@@ -41,6 +41,15 @@ fn identity() -> u64 {
         | u64::from(mapping::team_rank().wrapping_mul(MAX_TEAM_SIZE) + mapping::thread_rank())
 }
 
+/// At `-O0` the path for other memory stays in the code of a lock on the stack, and `ptxas` refuses
+/// an atomic instruction that LLVM has traced to there.
+#[inline(always)]
+fn hide_origin(word: &Atomic<u64, Device>) -> &Atomic<u64, Device> {
+    let address = word.as_ptr().expose_provenance() + arch::opaque_zero() as usize;
+    // SAFETY: it is the same word.
+    unsafe { Atomic::from_ptr(core::ptr::with_exposed_provenance_mut(address)) }
+}
+
 impl Lock {
     pub const fn new() -> Self {
         Self(UnsafeCell::new(0))
@@ -75,7 +84,7 @@ impl Lock {
     #[inline(always)]
     pub fn try_lock(&self) -> Result<(), Option<HeldInThisWave>> {
         let me = identity();
-        let found = match self.atomic() {
+        let found = match self.atomic().map(hide_origin) {
             Some(word) => word.compare_exchange(0, me, Ordering::Acquire).map(drop),
             None if self.load() == 0 => {
                 self.store(me);

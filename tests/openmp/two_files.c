@@ -43,7 +43,18 @@ static void calls_from_the_kernel_itself(void) {
   EXPECT_EQ(seen, 156, "calls from the kernel itself");
 }
 
+static void lock_on_the_stack(void) {
+#pragma omp target parallel num_threads(2)
+#pragma omp task
+  {
+    omp_lock_t own;
+    omp_init_lock(&own), omp_set_lock(&own), omp_unset_lock(&own);
+    CHECK(omp_test_lock(&own));
+  }
+}
+
 int main(void) {
+  lock_on_the_stack();
   calls_from_the_kernel_itself();
   run_in_each_mode(45);
   int threads;

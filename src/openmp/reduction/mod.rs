@@ -77,8 +77,8 @@ pub unsafe fn records() -> *mut c_void {
 /// chunks. That loop reduces once, and the registers would be taken during the user's own.
 #[inline(always)]
 fn unhoistable(members: Members) -> Members {
-    let zero = u32::from(arch::cycles() == u64::MAX);
-    // SAFETY: no clock runs that long, so these are the same threads.
+    let zero = arch::opaque_zero();
+    // SAFETY: these are the same threads.
     unsafe {
         Members::new(
             members.extent(),
