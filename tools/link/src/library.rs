@@ -93,16 +93,11 @@ pub fn library(portable: &[u8]) -> Result<Library> {
     let archive = archive(&module)?;
     let cancellation = member(&module, Some(CANCELLATION))?.bitcode();
     // Each translation unit gets a private copy of this module, but there must be one state.
-    let (shared, global): (Vec<_>, Vec<_>) =
-        state(&module).into_iter().partition(|v| is_shared(*v));
+    let mut shared = state(&module);
+    shared.retain(|&variable| is_shared(variable));
     keep(&module, &shared);
     // A private copy of what the host writes would be folded to its initial value.
-    let from_host = (module.globals().into_iter())
-        .filter(|&variable| variable.linkage() == LLVMWeakAnyLinkage && !is_constant(variable));
-    global
-        .into_iter()
-        .chain(from_host)
-        .for_each(leave_to_archive);
+    leave_variables_to_archive(&module);
     defer_to_link(&module);
     module.verify()?;
     Ok(Library {
@@ -173,6 +168,11 @@ fn member<'c>(runtime: &Module<'c>, own: Option<&str>) -> Result<Module<'c>> {
     }
     for flag in (member.globals().into_iter()).filter(|&g| own.is_some() && watched_by(g).is_some())
     {
+        if watched_by(flag).as_deref() == Some(CANCELLATION) && own != Some(CANCELLATION) {
+            // Translation units refer to this flag, and would bring in a member that defines it.
+            leave_to_archive(flag);
+            continue;
+        }
         if watched_by(flag).as_deref() != own {
             // A reference would bring in the member that raises it.
             flag.set_linkage(LLVMLinkOnceAnyLinkage, LLVMHiddenVisibility);
@@ -186,8 +186,7 @@ fn member<'c>(runtime: &Module<'c>, own: Option<&str>) -> Result<Module<'c>> {
     }
     if own.is_some() {
         // Or a translation unit that wants one of these would bring this member in.
-        let global = state(&member).into_iter().filter(|v| !is_shared(*v));
-        global.for_each(leave_to_archive);
+        leave_variables_to_archive(&member);
     }
     member.run_passes("globaldce", None)?;
     member.verify()?;
@@ -260,6 +259,14 @@ fn is_constant(global: Value<'_>) -> bool {
 fn is_shared(global: Value<'_>) -> bool {
     // SAFETY: a global's type is a pointer.
     unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) == SHARED_SPACE }
+}
+
+/// Does [`leave_to_archive`] for the state in global memory, and for what the host writes.
+fn leave_variables_to_archive(module: &Module<'_>) {
+    let own = state(module).into_iter().filter(|v| !is_shared(*v));
+    let from_host = (module.globals().into_iter())
+        .filter(|&variable| variable.linkage() == LLVMWeakAnyLinkage && !is_constant(variable));
+    own.chain(from_host).for_each(leave_to_archive);
 }
 
 /// Makes a variable a declaration, so that only programs which use it carry it.

@@ -147,6 +147,14 @@ fn nvidias_tools_accept_the_ptx() {
     }
 }
 
+/// Their recursion would keep `nvlink` from working out the stack's size.
+#[test]
+fn a_link_without_lto_has_no_code_for_tasks_that_it_does_not_make() {
+    let flags = ["-O0", "-fno-offload-lto"];
+    let image = built("tests/openmp/captures.c", gpu("sm_90"), &flags, ".img");
+    assert!(!String::from_utf8_lossy(&image).contains("__gridrt_allocate_task"));
+}
+
 /// `nvlink` refuses a function with more registers than a kernel of 1024 threads has.
 #[test]
 fn the_unoptimised_runtime_fits_the_largest_team() {

@@ -5,6 +5,8 @@ use core::ffi::{CStr, c_char, c_int};
 
 /// A function that is in the symbol table of exactly those images that make tasks.
 const MAKES_TASKS: &CStr = c"__gridrt_allocate_task";
+/// A constant that is left only in unoptimised code without LTO, whose frames are twice as large.
+const IS_UNOPTIMISED: &CStr = c"gridrt_assumes__task_alloc";
 
 /// The start of clang's description of a program's device code.
 #[repr(C)]
@@ -35,8 +37,15 @@ unsafe extern "C" fn __wrap___tgt_register_lib(binary: &Binary) {
         for index in 0..binary.image_count as usize {
             let Image { start, end, .. } = *binary.images.add(index);
             let size = end.addr() - start.addr();
-            if !memmem(start, size, MAKES_TASKS.as_ptr(), MAKES_TASKS.count_bytes()).is_null() {
-                setenv(c"LIBOMPTARGET_STACK_SIZE".as_ptr(), c"8192".as_ptr(), 0);
+            let has =
+                |text: &CStr| !memmem(start, size, text.as_ptr(), text.count_bytes()).is_null();
+            if has(MAKES_TASKS) {
+                let bytes = if has(IS_UNOPTIMISED) {
+                    c"16384"
+                } else {
+                    c"8192"
+                };
+                setenv(c"LIBOMPTARGET_STACK_SIZE".as_ptr(), bytes.as_ptr(), 0);
             }
         }
         __real___tgt_register_lib(binary);
