@@ -157,9 +157,12 @@ pub fn barrier() -> bool {
     if are_possible() || cancel::is_enabled() {
         return polling_barrier();
     }
+    let size = region::team_region_size().get();
     if let Some(members) = region::members() {
         members.wait();
     }
+    // SAFETY: it changes only between regions. Saying so spares a loop's next barrier the load.
+    unsafe { region::team_region_size().assume(size) };
     true
 }
 
