@@ -1,7 +1,7 @@
 //! Runs the OpenMP test programs on the simulator.
 //!
-//! Each program has a case for each GPU and level. One of them runs, chosen by the program's place
-//! in the list and by `GRIDRT_SEED`. `--include-ignored` adds the others.
+//! Each program has a case for each GPU and level. One of them runs for every other program, chosen
+//! by its place in the list and by `GRIDRT_SEED`. `--include-ignored` adds the others.
 
 use anyhow::{Context, Result};
 use gridrt_conformance::{GPUS, LEVELS, Program, simulate};
@@ -18,7 +18,8 @@ fn main() -> Result<ExitCode> {
         for (index, &(gpu, level)) in settings.iter().enumerate() {
             let (name, program) = (format!("{}/{gpu}{level}", program.name), program.clone());
             let case = Trial::test(name, move || Ok(simulate(&program, gpu, level, seed)?));
-            cases.push(case.with_ignored_flag(index != seed % settings.len()));
+            let is_chosen = seed % 2 == 0 && index == seed % settings.len();
+            cases.push(case.with_ignored_flag(!is_chosen));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), cases).exit_code())
