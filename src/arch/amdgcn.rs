@@ -230,6 +230,10 @@ pub fn reconverge() {
 #[inline(always)]
 pub fn keep_before_barrier() {}
 
+/// Gives branches a place to join ahead of a loop, which only NVIDIA's assembler needs.
+#[inline(always)]
+pub fn join_before_loop() {}
+
 /// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since
 /// the last aligned barrier, and an aligned barrier with none before the end of the kernel.
 #[inline(always)]

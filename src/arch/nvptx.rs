@@ -244,6 +244,13 @@ pub fn keep_before_barrier() {
     unsafe { nanosleep(0) }
 }
 
+/// Gives branches a place to join ahead of a loop. If they join at the loop's first instruction and
+/// start at a barrier, `ptxas` can let the lanes of a warp reach that barrier apart.
+#[inline(always)]
+pub fn join_before_loop() {
+    keep_before_barrier();
+}
+
 /// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since
 /// the last aligned barrier, and an aligned barrier with none before the end of the kernel.
 #[inline(always)]

@@ -209,6 +209,12 @@ fn lanes_in_loop() -> Group {
 /// Starts a loop, which has at least one iteration.
 #[inline(always)]
 pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
+    record_loop(iterations, schedule);
+    arch::join_before_loop();
+}
+
+#[inline(always)]
+fn record_loop<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     let Iterations { first, last, .. } = composite::own_chunk(iterations).unwrap_or(iterations);
     if region::members().is_none() {
         if !first.is_zero() {

@@ -1,10 +1,33 @@
 //! Reduction across teams in one pass: each team files a record, and the last one folds them.
 
-use super::{Recorded, team};
 use crate::arch;
 use crate::barrier::{Members, Vote};
 use crate::sync::{Atomic, Ordering, fence, scope::Device};
 use crate::warp::Group;
+
+/// One thread's share of a reduction, which is combined in place and exchanged with an array of
+/// records in global memory. It may be a Rust value, or a list that only a compiler's callbacks know.
+///
+/// # Safety of the unsafe methods
+/// The index is in range, and no other thread's write races with the access.
+pub trait Partial {
+    /// Whether records may be combined in any order.
+    const COMMUTES: bool;
+
+    /// The bytes in a record.
+    fn size(&self) -> usize;
+    /// Combines the values of the first `holders` members in thread 0, and ends with a barrier. All
+    /// members make this call.
+    fn fold(&mut self, members: Members, holders: u32);
+    /// Copies the value to a record.
+    unsafe fn store(&self, record: u32);
+    /// Combines the value into a record.
+    unsafe fn merge_into(&self, record: u32);
+    /// Replaces the value with a record.
+    unsafe fn load(&mut self, record: u32);
+    /// Combines a record into the value.
+    unsafe fn absorb(&mut self, record: u32);
+}
 
 /// What the teams of one reduction share.
 #[derive(Clone, Copy)]
@@ -26,7 +49,7 @@ impl Ledger<'_> {
     /// The members of every team make this call once, with the same counter, and their threads 0
     /// with the same records. Nothing else uses those meanwhile.
     #[inline(always)]
-    pub unsafe fn file_for_team(self, members: Members, partial: &impl Recorded) -> bool {
+    pub unsafe fn file_for_team(self, members: Members, partial: &impl Partial) -> bool {
         // SAFETY: the caller vouches for the ledger.
         let is_last = members.rank() == 0 && unsafe { self.file(partial) };
         members.vote(Vote::Any, is_last) != 0
@@ -37,10 +60,10 @@ impl Ledger<'_> {
     /// # Safety
     /// The members of the last team make this call.
     #[inline(always)]
-    pub unsafe fn fold_with_team(self, members: Members, partial: &mut impl Recorded) {
+    pub unsafe fn fold_with_team(self, members: Members, partial: &mut impl Partial) {
         // SAFETY: the vote has passed on what thread 0 saw.
         let helpers = unsafe { self.read_share(partial, members.rank(), members.size()) };
-        team::fold(members, helpers, partial, |_| {});
+        partial.fold(members, helpers);
     }
 
     /// Combines the values of one thread from each team. Returns true in the one that then holds
@@ -50,7 +73,7 @@ impl Ledger<'_> {
     /// One thread of every team makes this call once, with the same counter and records, which
     /// nothing else uses meanwhile.
     #[inline(always)]
-    pub unsafe fn fold_alone(self, partial: &mut impl Recorded) -> bool {
+    pub unsafe fn fold_alone(self, partial: &mut impl Partial) -> bool {
         // SAFETY: the caller vouches for the ledger, and the last team has seen all records.
         unsafe {
             let is_last = self.file(partial);
@@ -66,7 +89,7 @@ impl Ledger<'_> {
     /// With more teams than records, teams file in batches. A batch waits only for teams of lower
     /// rank, which GPUs start first.
     #[inline(always)]
-    unsafe fn file(self, partial: &impl Recorded) -> bool {
+    unsafe fn file(self, partial: &impl Partial) -> bool {
         let record = if self.team < self.records {
             self.team
         } else {
@@ -96,7 +119,7 @@ impl Ledger<'_> {
     /// Replaces the value with the combination of this thread's share of the records, if it has
     /// one. Returns how many of the threads do.
     #[inline(always)]
-    unsafe fn read_share<P: Recorded>(self, partial: &mut P, rank: u32, threads: u32) -> u32 {
+    unsafe fn read_share<P: Partial>(self, partial: &mut P, rank: u32, threads: u32) -> u32 {
         let used = self.teams.min(self.records);
         // To keep the order, each thread takes one run of records. Otherwise they go round the threads.
         let run = if P::COMMUTES {
@@ -123,7 +146,7 @@ impl Ledger<'_> {
 
 /// Combines every `step`th of the records `next..end` into the value.
 #[inline(always)]
-unsafe fn absorb_all(partial: &mut impl Recorded, next: u32, step: u32, end: u32) {
+unsafe fn absorb_all(partial: &mut impl Partial, next: u32, step: u32, end: u32) {
     // SAFETY: the caller has seen these records.
     unsafe {
         // About 32 bytes of loads are in flight.
@@ -137,7 +160,7 @@ unsafe fn absorb_all(partial: &mut impl Recorded, next: u32, step: u32, end: u32
 
 #[inline(always)]
 unsafe fn absorb_in_batches<const BATCH: u32>(
-    partial: &mut impl Recorded,
+    partial: &mut impl Partial,
     mut next: u32,
     step: u32,
     end: u32,

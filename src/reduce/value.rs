@@ -1,22 +1,13 @@
 //! Rust values in the reduction across teams that OpenMP uses, which needs only a few records.
 
-use super::{Partial, Recorded, grid::Ledger, team};
+use super::grid::{Ledger, Partial};
+use super::rake;
 use crate::barrier::Members;
-use crate::mapping::{self, MAX_WARPS};
+use crate::mapping;
 use crate::op::Operator;
-use crate::shared;
 use crate::sync::{Atomic, scope::Device};
-use crate::warp::Group;
 use bytemuck::Pod;
 use core::{cell::UnsafeCell, mem::MaybeUninit};
-
-/// Shared memory for one value per warp. Whoever uses it ends with a barrier.
-#[inline(always)]
-fn slot<T>(index: u32) -> *mut T {
-    shared!([T; MAX_WARPS as usize])
-        .cast::<T>()
-        .wrapping_add(index as usize)
-}
 
 struct Value<T, O> {
     value: T,
@@ -24,33 +15,23 @@ struct Value<T, O> {
     records: *mut T,
 }
 
-impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
-    #[inline(always)]
-    fn fold_lanes(&mut self, lanes: u32) {
-        // SAFETY: those lanes all make this call.
-        self.value = unsafe { Group::first_lanes(lanes) }.reduce(self.value, self.op);
-    }
-
-    #[inline(always)]
-    fn gather(&mut self, members: Members, warps: u32) {
-        // SAFETY: each slot has one writer, and a barrier separates it from the reader.
-        let write = |this: &Self, index| unsafe { slot::<T>(index).write(this.value) };
-        // SAFETY: as above.
-        let read = |this: &mut Self, index| this.value = unsafe { slot::<T>(index).read() };
-        team::gather_through(members, warps, MAX_WARPS, self, write, read);
-    }
-}
-
 #[allow(
     unsafe_op_in_unsafe_fn,
     reason = "each body is the access that its caller vouches for"
 )]
-impl<T: Pod, O: Operator<T>> Recorded for Value<T, O> {
+impl<T: Pod, O: Operator<T>> Partial for Value<T, O> {
     const COMMUTES: bool = O::COMMUTATIVE;
 
     #[inline(always)]
     fn size(&self) -> usize {
         size_of::<T>()
+    }
+
+    #[inline(always)]
+    fn fold(&mut self, members: Members, holders: u32) {
+        let total = rake::reduce_in_first(members, Some(holders), self.value, self.op);
+        self.value = total.unwrap_or(self.value);
+        rake::wait(members);
     }
 
     #[inline(always)]
@@ -130,7 +111,7 @@ impl<T: Pod, const RECORDS: usize> GridReduction<T, RECORDS> {
             op,
             records: self.records.get().cast(),
         };
-        team::fold(members, members.size(), &mut partial, |_| {});
+        partial.fold(members, members.size());
         // SAFETY: the caller vouches that the whole grid is here, alone.
         unsafe {
             if !ledger.file_for_team(members, &partial) {

@@ -5,59 +5,71 @@
 //! whole lists through shared memory, with one barrier where the compiler's own way takes two for
 //! every four bytes. Once all is inlined the request is a constant.
 
-use crate::mapping::{MAX_WARPS, warp_size};
+use crate::mapping::{MAX_TEAM_SIZE, warp_size};
+use crate::openmp::region::thread;
 use crate::shared;
 use crate::warp::{Group, LaneMask, map_words};
 use bytemuck::Pod;
 
-pub const SCRATCH_WORDS: usize = 512;
+/// Room for three doubles from each of the 96 threads above the first warp of a default team.
+pub const SCRATCH_WORDS: u32 = 576;
+/// These first threads can all use the scratch memory. Of the others, only a warp's lane 0 can.
+pub const SCRATCH_THREADS: u32 = 256;
 
 const FIELD_BITS: u32 = 6;
 const FIELD: u32 = (1 << FIELD_BITS) - 1;
-const SHUFFLE: u32 = 0;
-const WRITE: u32 = 1;
-const READ: u32 = 2;
+const WRITE: i16 = 1 << (2 * FIELD_BITS);
+const READ: i16 = WRITE + 1;
+const COUNT: i16 = WRITE + 2;
 
 /// What to do with each piece of a list.
 #[derive(Clone, Copy)]
 pub enum Request {
     /// Fetch it from a higher lane. The last `absent_lanes` of the warp do not take part.
     Shuffle { delta: u32, absent_lanes: u32 },
-    /// Append it to one of `slots` lists in the scratch memory.
-    Write { slot: u32, slots: u32 },
+    /// Append it to the list that starts at this word of the scratch memory.
+    Write(u32),
     /// Fetch the next piece of such a list.
-    Read { slot: u32, slots: u32 },
+    Read(u32),
+    /// Only add its words to what [`counted`] gives.
+    Count,
 }
 
-/// How many words of a slot have been written or read.
+/// The word of the scratch memory that this thread is at.
 #[inline(always)]
-fn cursor(slot: u32) -> *mut u32 {
-    // SAFETY: there is a cursor for every slot.
-    unsafe {
-        shared!([u32; MAX_WARPS as usize])
-            .cast::<u32>()
-            .add(slot as usize)
+fn cursor() -> *mut u16 {
+    const fn index(thread: u32) -> usize {
+        let beyond = thread.saturating_sub(SCRATCH_THREADS);
+        (thread - beyond + beyond / 32) as usize
     }
+    let cursors = shared!([u16; index(MAX_TEAM_SIZE)]).cast::<u16>();
+    cursors.wrapping_add(index(thread()))
 }
 
 impl Request {
     /// Starts on a list, and returns the request as a positive number for the callback.
     #[inline(always)]
     pub fn begin(self) -> i16 {
-        let (kind, low, high) = match self {
+        let (request, first) = match self {
             Self::Shuffle {
                 delta,
                 absent_lanes,
-            } => (SHUFFLE, delta, absent_lanes),
-            Self::Write { slot, slots } => (WRITE, slot, slots),
-            Self::Read { slot, slots } => (READ, slot, slots),
+            } => return ((absent_lanes & FIELD) << FIELD_BITS | delta & FIELD) as i16,
+            Self::Write(first) => (WRITE, first),
+            Self::Read(first) => (READ, first),
+            Self::Count => (COUNT, 0),
         };
-        if kind != SHUFFLE {
-            // SAFETY: one thread uses a slot between two barriers.
-            unsafe { cursor(low & FIELD).write(0) };
-        }
-        ((kind << FIELD_BITS | high & FIELD) << FIELD_BITS | low & FIELD) as i16
+        // SAFETY: no other thread that uses the scratch memory has this cursor.
+        unsafe { cursor().write(first as u16) };
+        request
     }
+}
+
+/// The words that the list of this thread's last request, a [`Request::Count`], takes.
+#[inline(always)]
+pub fn counted() -> u32 {
+    // SAFETY: as in `begin`.
+    unsafe { cursor().read() }.into()
 }
 
 /// Carries out a request for one piece.
@@ -66,29 +78,23 @@ impl Request {
 /// `request` is from [`Request::begin`], or is a distance for which the whole warp makes this call.
 #[inline(always)]
 pub unsafe fn exchange<T: Pod>(piece: T, request: i16) -> T {
-    let request = u32::from(request as u16);
-    let (kind, high, low) = (
-        request >> (2 * FIELD_BITS),
-        request >> FIELD_BITS & FIELD,
-        request & FIELD,
-    );
-    if kind == SHUFFLE {
+    if request < WRITE {
+        let (absent_lanes, delta) = (request as u32 >> FIELD_BITS & FIELD, request as u32 & FIELD);
         // SAFETY: the lanes that are not absent all make this request.
-        return unsafe { Group::new(LaneMask::below(warp_size() - high)) }.fetch_down(piece, low);
+        let lanes = unsafe { Group::new(LaneMask::below(warp_size() - absent_lanes)) };
+        return lanes.fetch_down(piece, delta);
     }
-    let (slot, slots) = (low, high);
-    // SAFETY: one thread uses a slot between two barriers, and `slots` whole lists fit.
+    // SAFETY: the whole list fits, and one thread uses its place between two barriers.
     map_words(piece, |word| unsafe {
-        let index = cursor(slot).read();
-        cursor(slot).write(index + 1);
-        let place = shared!([u32; SCRATCH_WORDS])
-            .cast::<u32>()
-            .add((index * slots + slot) as usize);
-        if kind == WRITE {
-            place.write(word);
-            word
-        } else {
-            place.read()
+        let index = cursor().read();
+        cursor().write(index + 1);
+        let scratch = shared!([u64; SCRATCH_WORDS as usize / 2]).cast::<u32>();
+        let place = scratch.add(index.into());
+        match request {
+            READ => return place.read(),
+            WRITE => place.write(word),
+            _ => {}
         }
+        word
     })
 }

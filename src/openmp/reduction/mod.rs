@@ -1,31 +1,21 @@
 //! Reductions whose types and operator only the compiler's callbacks know.
 
 mod exchange;
+mod list;
 mod spare;
 
 pub use exchange::exchange;
+pub use list::{ExchangeFn, GatherFn, Items, List};
 
 use super::environment::{Kernel, Launch};
 use super::parallel::switch_spmd;
 use super::region::{self, WHOLE_TEAM};
-use crate::arch;
 use crate::barrier::{Extent, Members};
-use crate::mapping::{lane_of, warp_size};
-use crate::reduce::{Partial, Recorded, grid::Ledger, team};
+use crate::reduce::grid::{Ledger, Partial};
 use core::ffi::c_void;
-use exchange::{Request, SCRATCH_WORDS};
 
-/// An array of pointers to a thread's private copies.
-pub type Items = *mut c_void;
-/// Passes each piece of the items through [`exchange`], with `request`. Then `action` says what
-/// becomes of the pieces that it got back.
-pub type ExchangeFn = unsafe extern "C" fn(Items, lane: i16, request: i16, action: i16);
-/// Moves lane 0 of each warp to the first threads, with two barriers for every four bytes.
-pub type GatherFn = unsafe extern "C" fn(Items, warps: u32);
 /// Copies or combines between the items and a record.
 pub type RecordFn = unsafe extern "C" fn(records: *mut c_void, index: u32, Items);
-
-const UNROLLED_BYTES: usize = 64;
 
 type LaunchPointer = *const Launch;
 type SpareArea = Option<spare::Area>;
@@ -73,124 +63,6 @@ pub unsafe fn records() -> *mut c_void {
     unsafe { (*launch().get()).records }
 }
 
-/// The same members, in a form from which LLVM computes nothing ahead of the loop over a team's
-/// chunks. That loop reduces once, and the registers would be taken during the user's own.
-#[inline(always)]
-fn unhoistable(members: Members) -> Members {
-    let zero = arch::opaque_zero();
-    // SAFETY: these are the same threads.
-    unsafe {
-        Members::new(
-            members.extent(),
-            members.size() + zero,
-            members.rank() + zero,
-        )
-    }
-}
-
-/// A thread's private copies, `size` bytes in all.
-pub struct List {
-    pub items: Items,
-    pub size: usize,
-    pub exchange: ExchangeFn,
-    pub gather: GatherFn,
-}
-
-/// What the exchange callback does with what it gets back.
-enum Then {
-    CombineIf(bool),
-    Replace,
-}
-
-impl List {
-    /// Combines the lists of the innermost region's threads. Returns true where the result is.
-    ///
-    /// # Safety
-    /// Those threads all make this call, with the compiler's callbacks for the items.
-    #[inline(always)]
-    pub unsafe fn reduce_region(mut self) -> bool {
-        let members = match super::cancel::all_present() {
-            Ok(Some(members)) => members,
-            alone_or_cancelled => return alone_or_cancelled.is_ok(),
-        };
-        let folders = if super::composite::applies() {
-            unhoistable(members)
-        } else {
-            members
-        };
-        team::fold(folders, folders.size(), &mut self, |_| {});
-        members.rank() == 0
-    }
-
-    /// How many lists fit in the scratch memory. A piece may be one byte, and takes a whole word.
-    #[inline(always)]
-    fn slots(&self) -> u32 {
-        (SCRATCH_WORDS / self.size.max(1)).min(32) as u32
-    }
-
-    #[inline(always)]
-    fn exchange(&self, request: Request, then: Then) {
-        // Action 2 combines in even lanes, and action 1 replaces in lanes at or above the request.
-        let (lane, action) = match then {
-            Then::CombineIf(condition) => ((!condition).into(), 2),
-            Then::Replace => (i16::MAX, 1),
-        };
-        // SAFETY: the callback belongs to these items.
-        unsafe { (self.exchange)(self.items, lane, request.begin(), action) }
-    }
-}
-
-impl Partial for List {
-    #[inline(always)]
-    fn fold_lanes(&mut self, lanes: u32) {
-        // Each step is a copy of the callback, which is worth it only for short lists.
-        if lanes != warp_size() || self.size > UNROLLED_BYTES {
-            return self.fold_few_lanes(lanes);
-        }
-        for step in (0..6).rev().filter(|step| 1 << step < warp_size()) {
-            self.exchange(
-                Request::Shuffle {
-                    delta: 1 << step,
-                    absent_lanes: 0,
-                },
-                Then::CombineIf(true),
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn fold_few_lanes(&mut self, lanes: u32) {
-        let mut holders = lanes;
-        while holders > 1 {
-            let delta = holders.div_ceil(2);
-            let request = Request::Shuffle {
-                delta,
-                absent_lanes: warp_size() - lanes,
-            };
-            self.exchange(
-                request,
-                Then::CombineIf(lane_of(region::thread()) + delta < holders),
-            );
-            holders = delta;
-        }
-    }
-
-    #[inline(always)]
-    fn gather(&mut self, members: Members, warps: u32) {
-        let slots = self.slots();
-        if slots == 0 {
-            // SAFETY: the callback belongs to these items, and its barriers are the region's.
-            return unsafe { (self.gather)(self.items, warps) };
-        }
-        let write = |list: &Self, slot| {
-            list.exchange(Request::Write { slot, slots }, Then::CombineIf(false))
-        };
-        let read =
-            |list: &mut Self, slot| list.exchange(Request::Read { slot, slots }, Then::Replace);
-        team::gather_through(members, warps, slots, self, write, read);
-    }
-}
-
 /// Some records, and the teams that file in them.
 #[derive(Clone, Copy)]
 struct Stage<'a> {
@@ -236,7 +108,7 @@ impl TeamList {
             );
             // A region may have added to any thread's copy. Serial code makes duplicates of them.
             if had_region().get() && !super::composite::had_serial_body() {
-                team::fold(members, members.size(), &mut self, |_| {});
+                self.list.fold(members, members.size());
             }
             if members.rank() == 0 {
                 spare_area().set(self.find_spare_area());
@@ -305,33 +177,21 @@ impl TeamList {
     }
 }
 
-impl Partial for TeamList {
-    #[inline(always)]
-    fn fold_lanes(&mut self, lanes: u32) {
-        self.list.fold_lanes(lanes);
-    }
-
-    #[inline(always)]
-    fn fold_few_lanes(&mut self, lanes: u32) {
-        self.list.fold_few_lanes(lanes);
-    }
-
-    #[inline(always)]
-    fn gather(&mut self, members: Members, warps: u32) {
-        self.list.gather(members, warps);
-    }
-}
-
 #[allow(
     unsafe_op_in_unsafe_fn,
     reason = "each body is the access that its caller vouches for"
 )]
-impl Recorded for TeamList {
+impl Partial for TeamList {
     const COMMUTES: bool = true;
 
     #[inline(always)]
     fn size(&self) -> usize {
         self.list.size
+    }
+
+    #[inline(always)]
+    fn fold(&mut self, members: Members, holders: u32) {
+        self.list.fold(members, holders);
     }
 
     #[inline(always)]
