@@ -10,7 +10,6 @@ use core::ffi::{CStr, c_char};
 
 intrinsics! {
     "gridrt.generic.llvm.amdgcn.implicitarg.ptr" fn implicit_arguments() -> *const ImplicitArguments;
-    "gridrt.aligned.llvm.amdgcn.s.barrier" fn aligned_s_barrier();
     "llvm.amdgcn.is.private" fn is_private(address: *const u8) -> bool;
     "llvm.amdgcn.is.shared" fn is_shared(address: *const u8) -> bool;
     "llvm.readcyclecounter" fn cycle_counter() -> u64;
@@ -31,6 +30,8 @@ pub type LaneBits = u64;
 pub const ROW_SIZE: u32 = 16;
 /// Whether lanes of a warp can wait for each other in a spin loop.
 pub const INDEPENDENT_LANES: bool = false;
+/// Whether the GPU has the barrier of [`Attendance::Warps`].
+pub const WARPS_CAN_MEET: bool = false;
 /// Whether a read-modify-write keeps its ordering.
 pub const ORDERED_UPDATES: bool = true;
 /// LLVM's name for the scope of a team.
@@ -247,11 +248,16 @@ pub fn keep_synchronisation() {
 /// All threads of the team reach this very instruction.
 #[inline(always)]
 pub unsafe fn aligned_barrier() {
-    // SAFETY: the caller vouches for what the marker tells the optimiser.
-    between_fences(TEAM_SCOPE, || unsafe {
-        aligned_s_barrier();
-        keep_synchronisation();
-    });
+    /// The link step presents this call as the barrier, which can then go together with its fences.
+    #[unsafe(export_name = "gridrt_aligned_barrier")]
+    #[cfg_attr(gpu, linkage = "weak")]
+    extern "C" fn with_fences() {
+        between_fences(TEAM_SCOPE, || {
+            isa::s_barrier();
+            keep_synchronisation();
+        });
+    }
+    with_fences();
 }
 
 /// Waits for `who` and orders their memory accesses. Returns whether the GPU has that barrier,

@@ -64,6 +64,8 @@ pub type LaneBits = u32;
 pub const ROW_SIZE: u32 = 32;
 /// Whether lanes of a warp can wait for each other in a spin loop.
 pub const INDEPENDENT_LANES: bool = true;
+/// Whether the GPU has the barrier of [`Attendance::Warps`].
+pub const WARPS_CAN_MEET: bool = true;
 /// Whether a read-modify-write keeps its ordering. LLVM 22 emits a plain `atom` for all of them.
 pub const ORDERED_UPDATES: bool = false;
 /// LLVM's name for the scope of a team.

@@ -10,7 +10,7 @@ mod software;
 pub use crate::arch::Vote;
 
 use crate::arch::{self, Attendance};
-use crate::mapping::{MAX_WARPS, lane_of, lanes_among, warp_of, warp_size, warps_for};
+use crate::mapping::{MAX_WARPS, lane_of, lanes_among, team_size, warp_of, warp_size, warps_for};
 use crate::shared;
 use crate::warp::{Group, LaneMask};
 
@@ -106,9 +106,12 @@ impl Members {
             match self.extent {
                 Extent::AlignedTeam => arch::aligned_barrier(),
                 Extent::Team => _ = arch::barrier(Attendance::Team),
-                Extent::First if self.size <= warp_size() => self.warp().sync(),
+                // One test picks the hardware's barrier, since a loop of barriers pays for each.
                 Extent::First
-                    if self.are_whole_warps() && arch::barrier(Attendance::Warps(self.size)) => {}
+                    if self
+                        .warps()
+                        .is_some_and(|n| arch::barrier(Attendance::Warps(n))) => {}
+                Extent::First if self.size <= warp_size() => self.warp().sync(),
                 Extent::First => _ = software::meet(self.warp(), self.warp_count(), 0, true),
             }
         }
@@ -124,7 +127,7 @@ impl Members {
     pub unsafe fn arrive(self) {
         // SAFETY: the caller vouches for who arrives.
         unsafe {
-            if self.size > warp_size() && !(self.are_whole_warps() && arch::arrive(self.size)) {
+            if self.size > warp_size() && !self.warps().is_some_and(|n| arch::arrive(n)) {
                 software::meet(self.warp(), self.warp_count(), 0, false);
             }
         }
@@ -135,8 +138,7 @@ impl Members {
     pub fn vote(self, vote: Vote, predicate: bool) -> u32 {
         let who = match self.extent {
             Extent::Team | Extent::AlignedTeam => Some(Attendance::Team),
-            Extent::First => (self.size > warp_size() && self.are_whole_warps())
-                .then_some(Attendance::Warps(self.size)),
+            Extent::First => self.warps().map(Attendance::Warps),
         };
         // SAFETY: all members make this call.
         let result = who.and_then(|who| unsafe { arch::voting_barrier(who, vote, predicate) });
@@ -151,9 +153,11 @@ impl Members {
         }
     }
 
+    /// The threads that a hardware barrier counts, if the members are all lanes of several warps.
     #[inline(always)]
-    fn are_whole_warps(self) -> bool {
-        lane_of(self.size) == 0
+    fn warps(self) -> Option<u32> {
+        let are_all_lanes = (lane_of(self.size) == 0) | (self.size == team_size());
+        ((self.size > warp_size()) & are_all_lanes).then_some(self.warp_count() * warp_size())
     }
 
     /// Counts the true predicates without the hardware's help.

@@ -73,6 +73,10 @@ pub(super) unsafe fn begin(chunk: u64, last: u64) {
 /// All threads of an SPMD kernel make this call, and the body is as the compiler passed it.
 #[inline(always)]
 pub(super) unsafe fn extend(body: Outlined, has_whole_team: bool) -> bool {
+    // This comes first, so that LLVM can skip all later chunks at once.
+    if applies() && progress().get() == Progress::Done {
+        return false;
+    }
     let Some(last) = merged_last() else {
         return true;
     };
@@ -94,7 +98,7 @@ pub(super) unsafe fn extend(body: Outlined, has_whole_team: bool) -> bool {
         // SAFETY: the index is below the count.
         unsafe { body.arguments.add(1).write(last) };
     }
-    progress().get() != Progress::Done
+    true
 }
 
 #[inline(always)]

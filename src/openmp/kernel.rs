@@ -35,6 +35,7 @@ pub unsafe fn enter(kernel: &Kernel, launch: *const Launch) -> bool {
         region::team_region_size().set(1);
         // LLVM does not look for regions in a task of the serial code.
         parallel::may_nest().set((kernel.may_nest != 0 || has_tasks).into());
+        parallel::has_kept_region().set(false);
         settings::init_team();
         tasks::init_team(has_tasks);
         escaping::init_team();

@@ -9,6 +9,8 @@ use crate::{arch, mapping::generic, sync::Ordering::Relaxed};
 team_state! {
     /// 0 if the compiler has seen that no region is inside another.
     pub(super) may_nest: u32;
+    /// Whether the main thread has kept a region from its workers. In most kernels this folds.
+    pub(super) has_kept_region: bool;
 }
 
 /// Overrules the compiler, for code in which it does not look for regions.
@@ -68,7 +70,11 @@ impl Opening {
     #[inline(always)]
     fn choose(threads: Option<u32>, settings: Settings, body: Outlined) -> Self {
         let is_spmd = region::is_spmd();
-        let is_in_region = || !is_spmd && !generic::is_main_thread() || team_level().get() != 0;
+        let may_be_in_own = || has_kept_region().get() || region::thread_limit() == 1;
+        let is_in_region = || {
+            !is_spmd && !generic::is_main_thread()
+                || (is_spmd || may_be_in_own()) && team_level().get() != 0
+        };
         let is_nested = may_nest().atomic().load(Relaxed) != 0 && is_in_region();
         // clang leaves the locals of a region or a task on the stack, where workers cannot go.
         let can_be_shared = || body.can_be_shared() && !settings.has(settings::EXPLICIT_TASK);
@@ -88,7 +94,12 @@ impl Opening {
         match (is_nested, is_spmd) {
             (true, _) => Self::Nested,
             (_, true) => Self::Spmd(wanted),
-            _ => Self::Main(wanted.unwrap_or(limit).min(limit)),
+            _ => {
+                if wanted == Some(1) || !can_be_shared() {
+                    has_kept_region().set(true);
+                }
+                Self::Main(wanted.unwrap_or(limit).min(limit))
+            }
         }
     }
 

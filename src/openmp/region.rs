@@ -74,9 +74,11 @@ fn team_region() -> Option<Members> {
     let (extent, size) = match team_region_size().get() {
         1 => return None,
         WHOLE_TEAM => (Extent::AlignedTeam, launched_threads()),
-        size if is_spmd() && size >= launched_threads() => {
+        // A barrier of some warps can also serve all, which spares each barrier a test.
+        size if is_spmd() && size >= launched_threads() && !arch::WARPS_CAN_MEET => {
             (Extent::AlignedTeam, launched_threads())
         }
+        size if is_spmd() => (Extent::First, size.min(launched_threads())),
         size => (Extent::First, size),
     };
     // SAFETY: these threads are in the region, and OpenMP has them meet the same barriers.
@@ -92,7 +94,7 @@ pub fn members() -> Option<Members> {
 /// Whether this thread's innermost region has all threads of an SPMD kernel.
 #[inline(always)]
 pub(super) fn is_whole_team() -> bool {
-    members().is_some_and(|members| members.extent() == Extent::AlignedTeam)
+    members().is_some_and(|members| members.size() == launched_threads())
 }
 
 #[inline(always)]

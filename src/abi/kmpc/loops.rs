@@ -13,10 +13,7 @@ const MODIFIERS: u32 = 0b11 << 29;
 /// The chunk size of a static schedule, if it has one.
 #[inline(always)]
 fn static_chunk<T: Index>(schedule: u32, chunk: T) -> Option<T> {
-    const CHUNKED: [u32; 3] = [33, 45, 91];
-    CHUNKED
-        .contains(&(schedule & !MODIFIERS))
-        .then_some(chunk.max(T::one()))
+    matches!(schedule & !MODIFIERS, 33 | 45 | 91).then_some(chunk.max(T::one()))
 }
 
 #[inline(always)]

@@ -70,7 +70,13 @@ impl List {
     /// Combines the lists of the first `holders` members in thread 0. All members make this call.
     #[inline(always)]
     pub(super) fn fold(&mut self, members: Members, holders: u32) {
-        let (rank, holders) = (members.rank(), self.rake(members, holders));
+        let rank = members.rank();
+        if self.rake(members, holders) {
+            if rank < warp_size() {
+                self.fold_lanes(rank, warp_size());
+            }
+            return members.wait();
+        }
         if rank < holders {
             self.fold_lanes(rank, lanes_among(holders, rank));
         }
@@ -84,33 +90,32 @@ impl List {
         members.wait();
     }
 
-    /// If the other warps' lists fit in the scratch memory, has the first warp combine them with
-    /// its own, which spares the others all shuffles. Returns how many threads then hold a list.
+    /// Has the whole first warp combine the other warps' lists with its own, which spares those all
+    /// shuffles. Returns false if they do not fit in the scratch memory, or there is no whole warp.
     #[inline(always)]
-    fn rake(&mut self, members: Members, holders: u32) -> u32 {
-        if self.size > UNROLLED_BYTES || members.size() > SCRATCH_THREADS || holders <= warp_size() {
-            return holders;
+    fn rake(&mut self, members: Members, holders: u32) -> bool {
+        if self.size > UNROLLED_BYTES || members.size() > SCRATCH_THREADS || holders < warp_size() {
+            return false;
         }
         self.exchange(Request::Count, Then::CombineIf(false));
-        let (words, rank, others) = (exchange::counted(), members.rank(), holders - warp_size());
-        if others * words > SCRATCH_WORDS {
-            return holders;
+        let (words, rank) = (exchange::counted(), members.rank());
+        if holders * words > SCRATCH_WORDS + warp_size() * words {
+            return false;
         }
-        let slot = rank.wrapping_sub(warp_size());
-        if slot < others {
-            self.exchange(Request::Write(slot * words), Then::CombineIf(false));
+        let place = |rank| (rank - warp_size()) * words;
+        if (warp_size()..holders).contains(&rank) {
+            self.exchange(Request::Write(place(rank)), Then::CombineIf(false));
         }
         members.wait();
         if rank < warp_size() {
-            for row in 0..SCRATCH_THREADS / warp_size() - 1 {
-                let slot = rank + row * warp_size();
-                if slot >= others {
-                    break;
+            for warp in 1..SCRATCH_THREADS / warp_size() {
+                let other = rank + warp * warp_size();
+                if other < holders {
+                    self.exchange(Request::Read(place(other)), Then::CombineIf(true));
                 }
-                self.exchange(Request::Read(slot * words), Then::CombineIf(true));
             }
         }
-        warp_size()
+        true
     }
 
     /// Leaves in lane 0 the combination of the warp's first `lanes` lanes, which all make this call.
@@ -120,13 +125,7 @@ impl List {
             return self.fold_few_lanes(rank, lanes);
         }
         for step in (0..6).rev().filter(|step| 1 << step < warp_size()) {
-            self.exchange(
-                Request::Shuffle {
-                    delta: 1 << step,
-                    absent_lanes: 0,
-                },
-                Then::CombineIf(true),
-            );
+            self.exchange(Request::Halve(1 << step), Then::CombineIf(true));
         }
     }
 
@@ -140,10 +139,7 @@ impl List {
                 delta,
                 absent_lanes: warp_size() - lanes,
             };
-            self.exchange(
-                request,
-                Then::CombineIf(lane_of(rank) + delta < holders),
-            );
+            self.exchange(request, Then::CombineIf(lane_of(rank) + delta < holders));
             holders = delta;
         }
     }
@@ -193,4 +189,3 @@ impl List {
         unsafe { (self.exchange)(self.items, lane, request.begin(), action) }
     }
 }
-

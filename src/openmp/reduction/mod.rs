@@ -94,7 +94,12 @@ impl TeamList {
                 // The team has one list, and other threads may have exited.
                 return (!region::is_spmd() || region::thread() == 0) && {
                     let area = self.find_spare_area();
-                    self.pass_stages(area, true, |list, ledger| ledger.fold_alone(list))
+                    self.pass_stages(
+                        area,
+                        true,
+                        #[inline(always)]
+                        |list, ledger| ledger.fold_alone(list),
+                    )
                 };
             }
             let needs_region = self.list.slots() == 0;
@@ -114,14 +119,18 @@ impl TeamList {
                 spare_area().set(self.find_spare_area());
             }
             members.wait();
-            let has_result =
-                self.pass_stages(spare_area().get(), members.rank() == 0, |list, ledger| {
+            let has_result = self.pass_stages(
+                spare_area().get(),
+                members.rank() == 0,
+                #[inline(always)]
+                |list, ledger| {
                     let is_last = ledger.file_for_team(members, list);
                     if is_last {
                         ledger.fold_with_team(members, list);
                     }
                     is_last
-                });
+                },
+            );
             if needs_region {
                 switch_spmd(0, 1);
             }
@@ -160,14 +169,17 @@ impl TeamList {
             ledger,
             records: self.records,
         };
-        let mut pass = |stage: Stage<'_>| {
-            self.records = stage.records;
-            fold(self, stage.ledger)
-        };
-        let stage = |is_for_group| {
-            area.map(|area| area.stage(launch, record_size().get() as usize, is_for_group))
-        };
-        if !(stage(false).is_none_or(&mut pass) && pass(stage(true).unwrap_or(only))) {
+        let size = record_size().get() as usize;
+        if let Some(area) = area {
+            let group = area.stage(launch, size, false);
+            self.records = group.records;
+            if !fold(self, group.ledger) {
+                return false;
+            }
+        }
+        let last = area.map_or(only, |area| area.stage(launch, size, true));
+        self.records = last.records;
+        if !fold(self, last.ledger) {
             return false;
         }
         if let Some(area) = area.filter(|_| is_leader) {

@@ -105,6 +105,8 @@ impl Area {
                 first,
             )
         };
+        // SAFETY: this team is in its group, and that is one of the groups.
+        unsafe { core::hint::assert_unchecked(team < teams) };
         Stage {
             ledger: Ledger {
                 filed,

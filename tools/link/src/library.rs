@@ -57,13 +57,18 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         };
         variable.set_linkage(LLVMWeakAnyLinkage, visibility);
     }
-    // rustc drops its `inline(never)`.
+    // rustc drops `inline(never)`. The barrier stays a call until OpenMPOpt has seen it.
     for function in module.functions() {
-        if function.name() == "vprintf" {
+        if ["vprintf", symbols::ALIGNED_BARRIER].contains(&&*function.name()) {
             function.add_flag("noinline");
         }
     }
     module.run_passes("lto-pre-link<O3>", Some(&Target::portable(vendor)?))?;
+    for function in module.functions() {
+        if function.name() == symbols::ALIGNED_BARRIER {
+            function.remove_flag("noinline");
+        }
+    }
     non_null::forget(&module);
     symbols::check_defined(&module, vendor)?;
     for function in module

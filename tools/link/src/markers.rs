@@ -70,11 +70,6 @@ impl Lowering<'_> {
                 ("generic", []) => {
                     LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
                 }
-                ("aligned", []) => {
-                    let barrier = self.intrinsic(suffix)?;
-                    Value::from_raw(barrier).add_attribute("llvm.assume", "ompx_aligned_barrier");
-                    barrier
-                }
                 (_, &[ref operands @ .., order, scope]) => {
                     self.atomic(kind, operands, ty, ordering(order)?, self.scope(scope)?)?
                 }

@@ -12,6 +12,9 @@ use gridrt_llvm::{Module, Value};
 /// What NVIDIA's driver defines for every module.
 const NVIDIA_DRIVER_SYMBOLS: [&str; 4] = ["__assertfail", "free", "malloc", "vprintf"];
 
+/// AMD's barrier for a whole team at one instruction, with its fences.
+pub const ALIGNED_BARRIER: &str = "gridrt_aligned_barrier";
+
 fn is_llvms(symbol: Value<'_>) -> bool {
     symbol.name().starts_with("llvm.")
 }
@@ -27,7 +30,10 @@ pub fn make_internal(symbol: Value<'_>) {
 /// rustc ignores `inline(never)` on AMD, and on exports. So gridrt marks such functions as weak.
 pub fn keep_out_of_line(module: &Module<'_>) {
     for function in module.functions() {
-        if function.linkage() == LLVMWeakAnyLinkage && function.name().contains("gridrt") {
+        if function.name() == ALIGNED_BARRIER {
+            make_internal(function);
+            function.add_attribute("llvm.assume", "ompx_aligned_barrier");
+        } else if function.linkage() == LLVMWeakAnyLinkage && function.name().contains("gridrt") {
             function.set_linkage(LLVMExternalLinkage, LLVMDefaultVisibility);
             function.add_flag("noinline");
         }

@@ -201,6 +201,15 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Takes one of LLVM's own attributes from a function.
+    pub fn remove_flag(self, name: &str) {
+        let function = self.as_a(LLVMIsAFunction);
+        // SAFETY: the class is checked.
+        unsafe {
+            LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, flag_kind(name))
+        }
+    }
+
     /// Whether a function has one of LLVM's own attributes.
     pub fn has_flag(self, name: &str) -> bool {
         let function = self.as_a(LLVMIsAFunction);

@@ -23,18 +23,32 @@ const NO_ROCM: &str =
     "# ROCm's maths library was not found. Remove this line once it is installed.";
 
 /// What every file ends with.
-const DEVICE_LINK: &str = "\
+fn device_link() -> String {
+    let passes = |for_vendor| {
+        format!(
+            "--lto-newpm-passes=rewrite-symbols,ipsccp<no-func-spec>,openmp-opt-postlink,\
+             always-inline,function(instcombine<no-verify-fixpoint>),always-inline,{for_vendor}\
+             globaldce,ipsccp<no-func-spec>,openmp-opt-postlink,\
+             function(sroa,simplifycfg,early-cse<memssa>,gvn,simplifycfg),ipsccp<no-func-spec>,lto<O3>"
+        )
+    };
+    let (nvidia, amd) = (passes("function(nvvm-intr-range),"), passes(""));
+    format!(
+        "\
 # The runtime and the regions' bodies are inlined first, so that its state folds away and the
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
 # Without ipsccp before it, OpenMPOpt deletes a kernel's call that only writes through an argument
-# which is always the same variable.
--Xoffload-linker --lto-newpm-passes=rewrite-symbols,ipsccp<no-func-spec>,openmp-opt-postlink,always-inline,function(instcombine<no-verify-fixpoint>),always-inline,globaldce,ipsccp<no-func-spec>,openmp-opt-postlink,function(sroa,simplifycfg,early-cse<memssa>,gvn,simplifycfg),ipsccp<no-func-spec>,lto<O3>
+# which is always the same variable. nvvm-intr-range tells the runtime the kernel's largest team.
+-Xoffload-linker-nvptx64-nvidia-cuda {nvidia}
+-Xoffload-linker-amdgcn-amd-amdhsa {amd}
 # For the first of those passes.
 -Xoffload-linker --plugin-opt=-rewrite-map-file=<CFGDIR>/link-steps/names.yaml
 -Xoffload-linker-nvptx64-nvidia-cuda --cuda-path=<CFGDIR>/link-steps
 # The AMD back end can lose a thread id that this optimisation has merged from two branches.
 -Xoffload-linker-amdgcn-amd-amdhsa --plugin-opt=-enable-pre=false
-";
+"
+    )
+}
 
 /// Writes the files to `folder`, and gives their paths.
 pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -54,7 +68,7 @@ pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
     let write = |(name, mut lines): (&str, Vec<String>)| {
         lines.extend(larger_stack());
         let path = folder.join(name);
-        files::update(&path, (lines.join("\n") + "\n" + DEVICE_LINK).as_bytes())?;
+        files::update(&path, (lines.join("\n") + "\n" + &device_link()).as_bytes())?;
         Ok(path)
     };
     [
