@@ -9,6 +9,7 @@ mod table;
 
 use crate::{layout, programs};
 use anyhow::{Context, Result, ensure};
+use gridrt_host::HARDWARE_VARIABLE;
 use results::Results;
 use std::{
     fs,
@@ -19,16 +20,28 @@ use std::{
 
 /// The contender that is measured against the others.
 pub const OURS: &str = "gridrt";
+/// The family of programs that time GCC's barriers.
+pub const GOMP: &str = "gomp";
+
+/// Whether a contender is gridrt, through any of its interfaces, such as `gridrt-c`.
+pub fn is_ours(contender: &str) -> bool {
+    contender.starts_with(OURS)
+}
+
+/// Whether `name` is that of a program or of its family, as `gomp` is for `gomp-barriers`.
+fn is_named(program: &str, name: &str) -> bool {
+    program == name || program.split('-').next() == Some(name)
+}
 
 /// Which benchmarks run, how often, and where the results go.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The programs to run, such as `dot` [default: all]
+    /// The programs to run, such as `dot`, `collectives` or `gomp` [default: all]
     #[arg(value_name = "PROGRAM")]
     programs: Vec<String>,
     /// Leave out these peers
     #[arg(long, value_name = "PEER", value_delimiter = ',')]
-    #[arg(value_parser = ["llvm", "llvm-lto", "gcc", "cuda"])]
+    #[arg(value_parser = ["llvm", "llvm-lto", "gcc", "cuda", "cccl", "gpuintrin"])]
     without: Vec<String>,
     /// How often each program runs, in turn with the others
     #[arg(long, value_name = "N", default_value_t = 3)]
@@ -56,7 +69,7 @@ struct Entry {
 impl Options {
     /// Whether a program is to run.
     pub fn has_program(&self, program: &str) -> bool {
-        self.programs.is_empty() || self.programs.iter().any(|name| name == program)
+        self.programs.is_empty() || self.programs.iter().any(|name| is_named(program, name))
     }
 
     /// Whether a contender takes part.
@@ -117,7 +130,7 @@ impl Options {
             }
         }
         for name in &self.programs {
-            let is_known = entries.iter().any(|entry| &entry.program == name);
+            let is_known = entries.iter().any(|entry| is_named(&entry.program, name));
             ensure!(is_known, "there is no benchmark `{name}`");
         }
         entries.sort();
@@ -128,6 +141,8 @@ impl Options {
     fn run_entry(&self, pack: &Path, program: &Path) -> Result<(String, Option<bool>)> {
         let mut output = tempfile::tempfile()?;
         let mut command = programs::command(pack, program)?;
+        // The simulator's times would pass for a GPU's.
+        command.env(HARDWARE_VARIABLE, "1").env_remove("GRIDRT_SIM");
         command.stdout(output.try_clone()?);
         let status = programs::run(&mut command, Some(Duration::from_secs(self.timeout)))?;
         let mut printed = Vec::new();

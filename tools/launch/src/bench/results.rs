@@ -1,12 +1,8 @@
 //! The times that programs have printed, by workload and contender.
 
-use super::OURS;
+use super::{GOMP, OURS, is_named, is_ours};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Shown, but never what a speed-up is against. GCC gives a team 8 threads, and so does other work.
-/// The times of CUDA by hand are a floor, without a host library's share.
-const FOR_CONTEXT: [&str; 2] = ["gcc", "cuda"];
 
 /// One contender's runs of a workload. It has no times if its program never got that far.
 #[derive(Clone, Default, Serialize)]
@@ -48,6 +44,19 @@ struct Workload {
     runs: BTreeMap<String, Runs>,
 }
 
+impl Workload {
+    /// Whether a speed-up may be against this peer. The others are only shown.
+    fn has_rival(&self, peer: &str) -> bool {
+        match peer {
+            // A floor, without a host library's share.
+            "cuda" => false,
+            // GCC gives a team 8 threads, and so does other work than a program built by clang.
+            "gcc" => self.programs.iter().all(|program| is_named(program, GOMP)),
+            _ => true,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Results {
     workloads: Vec<Workload>,
@@ -79,13 +88,12 @@ impl Results {
         }
     }
 
-    /// The programs whose build for gridrt has failed.
-    pub fn our_failures(&self) -> Vec<&str> {
-        let ours = self
-            .failures
-            .iter()
-            .filter(|(_, contender)| contender == OURS);
-        ours.map(|(program, _)| program.as_str()).collect()
+    /// gridrt's programs that have failed, and then its workloads with a wrong result.
+    pub fn our_failures(&self) -> Vec<String> {
+        let failed = self.failures.iter().filter(|(_, who)| is_ours(who));
+        let failed = failed.map(|(program, who)| program.clone() + &who[OURS.len()..]);
+        let wrong = self.rows().into_iter().filter(|row| row.ours.is_wrong);
+        failed.chain(wrong.map(|row| row.workload)).collect()
     }
 
     fn workload(&mut self, name: &str) -> &mut Workload {
@@ -112,9 +120,9 @@ impl Results {
                 }
             }
             let (ours, peers): (BTreeMap<_, _>, BTreeMap<_, _>) =
-                (runs.into_iter()).partition(|(contender, _)| contender.starts_with(OURS));
+                (runs.into_iter()).partition(|(contender, _)| is_ours(contender));
             let rival = (peers.iter())
-                .filter(|(peer, _)| !FOR_CONTEXT.contains(&peer.as_str()))
+                .filter(|(peer, _)| workload.has_rival(peer))
                 .filter_map(|(peer, runs)| Some((runs.is_wrong, runs.median()?, peer)))
                 .min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             rows.extend(ours.into_iter().map(|(interface, ours)| {
