@@ -42,9 +42,9 @@ int main(void) {
     full = more < full ? more : full;
   }
   if (base < 0 || full < 0) {
-    puts("wrong result, or no GPU");
+    fputs("long_tasks: wrong result, or did not run on a device\n", stderr);
     return 1;
   }
-  printf("long_tasks us/round=%.0f\n", (full - base) * 1e6 / ROUNDS);
+  printf("gomp_long_tasks %.0f ok\n", (full - base) * 1e6 / ROUNDS);
   return 0;
 }
