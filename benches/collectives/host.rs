@@ -26,7 +26,9 @@ fn median(mut time: impl FnMut() -> Result<std::time::Duration>) -> Result<f64> 
 
 fn report(name: &str, microseconds: f64, is_right: bool) -> bool {
     let verdict = if is_right { "ok" } else { "WRONG" };
-    println!("{name} gridrt {microseconds:.2} {verdict}");
+    // A kernel for any team size shares its workload, and so its peers, with the sized one.
+    let (name, interface) = (name.strip_prefix("any_")).map_or((name, ""), |name| (name, "-any"));
+    println!("{name} gridrt{interface} {microseconds:.2} {verdict}");
     is_right
 }
 

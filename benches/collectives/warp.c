@@ -1,5 +1,4 @@
-// The warp workloads in C. `build` compiles them with clang's <gpuintrin.h> and with gridrt's, and
-// `peers` times both.
+// The warp workloads in C, for clang's <gpuintrin.h> and for gridrt's. warp_host.cu times them.
 #include <gpuintrin.h>
 
 #define ROUNDS 1000

@@ -36,7 +36,7 @@ enum Cli {
     Clippy(kernels::Clippy),
     /// Make an archive that runs on a machine with only a GPU driver
     Pack(pack::Pack),
-    /// Time gridrt's own benchmarks beside LLVM's runtime, GCC and CUDA
+    /// Time gridrt's own benchmarks beside LLVM, GCC, CCCL and CUDA
     Bench(bench::Bench),
     /// Use gridrt as clang's OpenMP device runtime
     #[command(subcommand)]

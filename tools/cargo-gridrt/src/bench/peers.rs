@@ -1,26 +1,21 @@
-//! How each peer builds a benchmark.
+//! The peers' compilers.
 
-use super::installed;
 use crate::{
-    gcc,
+    files, gcc,
     openmp::{self, Compiler},
-    pack::Member,
 };
 use anyhow::Result;
 use gridrt_gpu::Gpu;
-use gridrt_launch::layout;
 use std::{
     env,
     ffi::{OsStr, OsString},
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
 };
 
-const FLAGS: [&str; 2] = ["-O3", "-DPEER"];
-
 pub struct Peers {
-    gpu: Gpu,
-    gcc: OsString,
+    pub gpu: Gpu,
+    pub gcc: OsString,
     llvm: Compiler,
     llvm_with_lto: Compiler,
 }
@@ -37,40 +32,50 @@ impl Peers {
         })
     }
 
-    /// The command with which `peer` builds `source`, if it takes that language.
-    pub fn command(&self, peer: &str, source: &Path, output: &Path) -> Result<Option<Command>> {
-        let llvm = |compiler: &Compiler| {
-            let mut command = compiler.command(&[source.into()], &FLAGS.map(Into::into), output)?;
-            // flang's own compile step looks for CUDA's tools nowhere else.
-            let inherited = env::var_os("PATH").unwrap_or_default();
-            let tools = openmp::cuda_tools()?.map(|cuda| cuda.join("bin"));
-            let path = env::join_paths(tools.into_iter().chain(env::split_paths(&inherited)))?;
-            command.env("PATH", path);
-            Ok(Some(command))
+    pub fn llvm(&self, has_lto: bool, source: &Path, output: &Path) -> Result<Command> {
+        let compiler = if has_lto {
+            &self.llvm_with_lto
+        } else {
+            &self.llvm
         };
-        let mut command;
-        match peer {
-            "llvm" => return llvm(&self.llvm),
-            "llvm-lto" => return llvm(&self.llvm_with_lto),
-            "gcc" if source.extension() == Some("c".as_ref()) => {
-                command = Command::new(&self.gcc);
-                command.args(gcc::OFFLOAD_FLAGS);
-                command.arg("-foffload-options=nvptx-none=-latomic");
-            }
-            "cuda" => {
-                command = Command::new(installed("cuda")?.join("bin/nvcc"));
-                command.arg(format!("-arch={}", self.gpu));
-            }
-            _ => return Ok(None),
-        }
-        command.args(FLAGS).arg(source).arg("-o").arg(output);
-        Ok(Some(command))
+        let flags = ["-O3", "-DPEER"].map(Into::into);
+        let mut command = compiler.command(&[source.into()], &flags, output)?;
+        // flang's own compile step looks for CUDA's tools nowhere else.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let tools = openmp::cuda_tools()?.map(|cuda| cuda.join("bin"));
+        let path = env::join_paths(tools.into_iter().chain(env::split_paths(&inherited)))?;
+        command.env("PATH", path);
+        Ok(command)
     }
 
-    /// The library that GCC's programs open at run time.
-    pub fn gcc_plugin(&self) -> Result<Member> {
-        let name = "libgomp-plugin-nvptx.so.1";
-        let path = gcc::answer(&self.gcc, &format!("-print-file-name={name}"))?;
-        Ok(Member::new(Path::new(layout::LIBRARIES).join(name), path))
+    pub fn gcc(&self, level: &str, source: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.gcc);
+        command.args(gcc::OFFLOAD_FLAGS);
+        command.args([level, "-foffload-options=nvptx-none=-latomic"]);
+        command.arg(source).arg("-o").arg(output);
+        command
     }
+
+    pub fn nvcc(&self, source: &Path, output: &Path) -> Result<Command> {
+        let mut command = cuda_tool("nvcc", self.gpu)?;
+        command.arg("-O3").arg(source).arg("-o").arg(output);
+        Ok(command)
+    }
+
+    /// The path of one of GCC's host libraries.
+    pub fn gcc_library(&self, name: &str) -> Result<PathBuf> {
+        gcc::answer(&self.gcc, &format!("-print-file-name={name}"))
+    }
+}
+
+/// A program of the CUDA toolkit, set to compile for `gpu`.
+pub fn cuda_tool(name: &str, gpu: Gpu) -> Result<Command> {
+    let mut command = Command::new(installed("cuda")?.join("bin").join(name));
+    command.arg(format!("-arch={gpu}"));
+    Ok(command)
+}
+
+/// Where `scripts/setup --peers` installs.
+fn installed(peer: &str) -> Result<PathBuf> {
+    Ok(files::cache()?.join("peers").join(peer))
 }

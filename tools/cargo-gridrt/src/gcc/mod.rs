@@ -34,13 +34,14 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         let Self::Build { out, gcc } = self;
-        println!("{}", build(&Gcc::open(gcc)?, &path::absolute(out)?)?);
+        println!("{}", build(gcc, &path::absolute(out)?)?);
         Ok(())
     }
 }
 
 /// Writes the library below `folder`, and gives the option.
-fn build(gcc: &Gcc, folder: &Path) -> Result<String> {
+pub fn build(gcc: OsString, folder: &Path) -> Result<String> {
+    let gcc = Gcc::open(gcc)?;
     let option = compiler::option(folder)?;
     let (stock, copy) = (gcc.library()?, gcc.library_below(folder)?);
     let unknown = || format!("gridrt does not recognise {}", stock.display());

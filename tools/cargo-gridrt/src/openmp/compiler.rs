@@ -35,6 +35,11 @@ impl Compiler {
         })
     }
 
+    /// The folder of the runtime's headers and libraries.
+    pub fn runtime(&self) -> &Path {
+        &self.runtime
+    }
+
     /// A command that builds `sources` into the program `output`.
     pub fn command(
         &self,

@@ -9,6 +9,7 @@ mod stack;
 mod toolkits;
 
 pub use compiler::Compiler;
+pub use driver::Driver;
 pub use toolkits::cuda_tools;
 
 use crate::{GpuChoice, process};
