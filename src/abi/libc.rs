@@ -68,6 +68,13 @@ export! { "";
     }
 }
 
+export! { "gridrt_";
+    /// What `assert` calls on AMD: see `include/assert.h`.
+    fn assert_fail(condition: *const c_char, file: *const c_char, line: u32, function: *const c_char) {
+        messages::fail_in_place(condition, Place { file, line, function });
+    }
+}
+
 // Atomics on objects of any size. Each is sequentially consistent with the others.
 export! { "__atomic_";
     fn load(size: usize, object: *mut u8, value: *mut u8, _order: i32) {

@@ -10,7 +10,7 @@ mod software;
 pub use crate::arch::Vote;
 
 use crate::arch::{self, Attendance};
-use crate::mapping::{MAX_WARPS, lane_of, lanes_among, team_size, warp_of, warp_size, warps_for};
+use crate::mapping::{MAX_WARPS, lane_of, lanes_among, warp_of, warp_size, warps_for};
 use crate::shared;
 use crate::warp::{Group, LaneMask};
 
@@ -23,6 +23,8 @@ pub enum Extent {
     AlignedTeam,
     /// Those of the lowest ranks.
     First,
+    /// All lanes of the first warps, on a GPU that has a barrier for those.
+    Warps,
 }
 
 /// The threads that meet at a barrier, as one of them sees it.
@@ -106,11 +108,9 @@ impl Members {
             match self.extent {
                 Extent::AlignedTeam => arch::aligned_barrier(),
                 Extent::Team => _ = arch::barrier(Attendance::Team),
-                // One test picks the hardware's barrier, since a loop of barriers pays for each.
+                Extent::Warps => _ = arch::barrier(Attendance::Warps(self.counted())),
                 Extent::First
-                    if self
-                        .warps()
-                        .is_some_and(|n| arch::barrier(Attendance::Warps(n))) => {}
+                    if self.are_whole_warps() && arch::barrier(Attendance::Warps(self.size)) => {}
                 Extent::First if self.size <= warp_size() => self.warp().sync(),
                 Extent::First => _ = software::meet(self.warp(), self.warp_count(), 0, true),
             }
@@ -127,7 +127,7 @@ impl Members {
     pub unsafe fn arrive(self) {
         // SAFETY: the caller vouches for who arrives.
         unsafe {
-            if self.size > warp_size() && !self.warps().is_some_and(|n| arch::arrive(n)) {
+            if self.size > warp_size() && !(self.are_whole_warps() && arch::arrive(self.size)) {
                 software::meet(self.warp(), self.warp_count(), 0, false);
             }
         }
@@ -138,7 +138,10 @@ impl Members {
     pub fn vote(self, vote: Vote, predicate: bool) -> u32 {
         let who = match self.extent {
             Extent::Team | Extent::AlignedTeam => Some(Attendance::Team),
-            Extent::First => self.warps().map(Attendance::Warps),
+            Extent::Warps => Some(Attendance::Warps(self.counted())),
+            Extent::First => self
+                .are_whole_warps()
+                .then_some(Attendance::Warps(self.size)),
         };
         // SAFETY: all members make this call.
         let result = who.and_then(|who| unsafe { arch::voting_barrier(who, vote, predicate) });
@@ -153,11 +156,16 @@ impl Members {
         }
     }
 
-    /// The threads that a hardware barrier counts, if the members are all lanes of several warps.
+    /// Whether the members are several warps, all full.
     #[inline(always)]
-    fn warps(self) -> Option<u32> {
-        let are_all_lanes = (lane_of(self.size) == 0) | (self.size == team_size());
-        ((self.size > warp_size()) & are_all_lanes).then_some(self.warp_count() * warp_size())
+    fn are_whole_warps(self) -> bool {
+        self.size > warp_size() && lane_of(self.size) == 0
+    }
+
+    /// The threads that a hardware barrier counts for the members' warps.
+    #[inline(always)]
+    fn counted(self) -> u32 {
+        self.warp_count() * warp_size()
     }
 
     /// Counts the true predicates without the hardware's help.

@@ -54,9 +54,27 @@ unsafe fn log(label: *const c_char, text: *const c_char) {
 ///
 /// # Safety
 /// All strings are C strings.
+#[inline(always)]
+pub unsafe fn fail(text: *const c_char, place: Place) -> ! {
+    // SAFETY: the caller vouches for the strings, and the call only seems to return.
+    unsafe {
+        fail_in_place(text, place);
+        core::hint::unreachable_unchecked()
+    }
+}
+
+/// [`fail`], for a caller that seems to carry on. AMD's back end would put off a call that never
+/// returns until the other lanes are done, and they may be waiting for this one.
+///
+/// # Safety
+/// All strings are C strings.
 #[cold]
 #[inline(never)]
-pub unsafe fn fail(text: *const c_char, place: Place) -> ! {
+#[cfg_attr(gpu, linkage = "weak")]
+pub unsafe fn fail_in_place(text: *const c_char, place: Place) {
+    if !arch::INDEPENDENT_LANES && arch::opaque_zero() != 0 {
+        return;
+    }
     // SAFETY: the format takes these strings and the line.
     unsafe {
         if Group::here().is_leader()

@@ -4,7 +4,7 @@ use super::outlined::Outlined;
 use super::region::{self, WHOLE_TEAM, depth, team_level, team_region_size, thread};
 use super::settings::Settings;
 use super::{cancel, composite, dispatch, messages, reduction, settings, tasks, workers};
-use crate::{arch, mapping::generic, sync::Ordering::Relaxed};
+use crate::{arch, sync::Ordering::Relaxed};
 
 team_state! {
     /// 0 if the compiler has seen that no region is inside another.
@@ -70,10 +70,13 @@ impl Opening {
     #[inline(always)]
     fn choose(threads: Option<u32>, settings: Settings, body: Outlined) -> Self {
         let is_spmd = region::is_spmd();
-        let may_be_in_own = || has_kept_region().get() || region::thread_limit() == 1;
         let is_in_region = || {
-            !is_spmd && !generic::is_main_thread()
-                || (is_spmd || may_be_in_own()) && team_level().get() != 0
+            if is_spmd {
+                return team_level().get() != 0;
+            }
+            // As an atomic, the load stays off the main thread's usual path.
+            let may_be_in_own = has_kept_region().get() || region::thread_limit() == 1;
+            !region::is_main_thread() || may_be_in_own && team_level().atomic().load(Relaxed) != 0
         };
         let is_nested = may_nest().atomic().load(Relaxed) != 0 && is_in_region();
         // clang leaves the locals of a region or a task on the stack, where workers cannot go.
@@ -115,8 +118,10 @@ impl Opening {
             // The size is stored here and not just around the workers' barriers. Unless the main
             // thread can get from the store to a load, LLVM concludes that workers cannot either.
             Self::Main(size) => {
-                team_level().set(1);
                 team_region_size().set(size);
+                if size == 1 {
+                    team_level().set(1);
+                }
             }
             Self::Nested => depth().mine().set(depth().mine().get() + 1),
         }
@@ -127,10 +132,8 @@ impl Opening {
         match self {
             // SAFETY: all threads are here.
             Self::Spmd(_) => unsafe { switch_spmd(0, 1) },
-            Self::Main(_) => {
-                team_level().set(0);
-                team_region_size().set(1);
-            }
+            Self::Main(1) => team_level().set(0),
+            Self::Main(_) => {}
             Self::Nested => depth().mine().set(depth().mine().get() - 1),
         }
     }

@@ -6,16 +6,19 @@
 use super::environment::Mode;
 use crate::arch::{self, Axis};
 use crate::barrier::{Extent, Members};
+use crate::mapping::{generic, lane_of};
 
 /// The size of a region that has every thread of the team. Unlike the number, it is a constant.
 pub(super) const WHOLE_TEAM: u32 = 0;
 
 team_state! {
     pub(super) mode: Mode;
-    /// 1 in the team's region, and otherwise 0.
+    /// 1 in the team's region, and otherwise 0. Workers are always in that region, so the main
+    /// thread sets this only for one that it keeps to itself.
     pub(super) team_level: u32;
-    /// The number of threads in that region, or `WHOLE_TEAM`. It is 1 at level 0. In an SPMD kernel
-    /// it is the request, which is often a constant, and may be above the team's size.
+    /// The number of threads in that region. In an SPMD kernel it is 1 at level 0, and otherwise
+    /// `WHOLE_TEAM` or the request, which is often a constant and may be above the team's size.
+    /// In a generic kernel it holds only for workers.
     pub(super) team_region_size: u32;
     /// The regions that a thread has opened inside the team's.
     pub(super) depth: [u16];
@@ -48,6 +51,18 @@ pub fn is_spmd() -> bool {
     mode().get().contains(Mode::SPMD)
 }
 
+/// Whether this is the main thread of a generic kernel.
+#[inline(always)]
+pub(super) fn is_main_thread() -> bool {
+    !is_spmd() && generic::is_main_thread()
+}
+
+/// Whether this thread is in the team's region.
+#[inline(always)]
+fn is_in_team_region() -> bool {
+    !is_spmd() && !generic::is_main_thread() || team_level().get() != 0
+}
+
 #[inline(always)]
 pub(super) fn is_replicated() -> bool {
     mode().get().is_replicated()
@@ -64,21 +79,28 @@ pub(super) fn thread_limit_in(mode: Mode) -> u32 {
     if mode.contains(Mode::SPMD) {
         launched_threads()
     } else {
-        crate::mapping::generic::worker_count().max(1)
+        generic::worker_count().max(1)
     }
 }
 
 /// The threads of the team's region, unless it was opened with only one.
 #[inline(always)]
 fn team_region() -> Option<Members> {
+    if is_main_thread() {
+        return None;
+    }
     let (extent, size) = match team_region_size().get() {
         1 => return None,
         WHOLE_TEAM => (Extent::AlignedTeam, launched_threads()),
-        // A barrier of some warps can also serve all, which spares each barrier a test.
-        size if is_spmd() && size >= launched_threads() && !arch::WARPS_CAN_MEET => {
-            (Extent::AlignedTeam, launched_threads())
+        size if is_spmd() => {
+            // For most constants the first test is all that is left, and barriers need none.
+            let extent = match (lane_of(size) == 0, size >= launched_threads()) {
+                (true, _) | (_, true) if arch::WARPS_CAN_MEET => Extent::Warps,
+                (_, true) => Extent::AlignedTeam,
+                _ => Extent::First,
+            };
+            (extent, size.min(launched_threads()))
         }
-        size if is_spmd() => (Extent::First, size.min(launched_threads())),
         size => (Extent::First, size),
     };
     // SAFETY: these threads are in the region, and OpenMP has them meet the same barriers.
@@ -109,7 +131,7 @@ pub fn thread_count() -> u32 {
 
 #[inline(always)]
 pub fn level() -> u32 {
-    team_level().get() + u32::from(depth().mine().get())
+    u32::from(is_in_team_region()) + u32::from(depth().mine().get())
 }
 
 /// Whether some enclosing region has more than one thread.
@@ -122,6 +144,6 @@ pub fn is_active() -> bool {
 #[inline(always)]
 pub fn ancestor(at: i32) -> Option<(u32, u32)> {
     let at = u32::try_from(at).ok().filter(|&at| at <= level())?;
-    let members = team_region().filter(|_| at == team_level().get());
+    let members = team_region().filter(|_| at == is_in_team_region().into());
     Some(members.map_or((0, 1), |members| (members.rank(), members.size())))
 }

@@ -4,10 +4,10 @@
 //! thread at that barrier exactly twice per region.
 
 use super::outlined::{Argument, Outlined, Wrapper};
-use super::region::{depth, team_region_size, thread};
+use super::region::{self, depth, team_region_size, thread};
 use super::{dispatch, escaping, settings, tasks};
 use crate::arch::{self, Attendance};
-use crate::mapping::{MAX_TEAM_SIZE, generic::main_thread};
+use crate::mapping::generic::main_thread;
 use crate::shared;
 
 /// More captured variables than this go through the heap.
@@ -92,7 +92,9 @@ pub(super) unsafe fn dismiss() {
 #[inline(always)]
 pub fn next() -> (Work, bool) {
     let work = work().get();
-    let takes_part = work.is_some() & (thread() < team_region_size().get());
+    // SAFETY: a barrier has followed the store. As volatile, the load overlaps with the one above.
+    let size = unsafe { team_region_size().0.read_volatile() };
+    let takes_part = work.is_some() && thread() < size;
     if takes_part {
         settings::inherit_from(main_thread());
         dispatch::init_thread();
@@ -108,7 +110,8 @@ pub fn next() -> (Work, bool) {
 pub unsafe fn shared_arguments() -> *mut Argument {
     // SAFETY: the main thread keeps a region of one, and a worker has closed all that it opened.
     unsafe {
-        core::hint::assert_unchecked((2..MAX_TEAM_SIZE).contains(&team_region_size().get()));
+        core::hint::assert_unchecked(!region::is_main_thread());
+        core::hint::assert_unchecked(team_region_size().get() > 1);
         depth().mine().assume(0);
     }
     arguments().get()

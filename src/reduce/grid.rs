@@ -84,7 +84,7 @@ impl Ledger<'_> {
         }
     }
 
-    /// Files this team's value. Returns whether it was the last to.
+    /// Files this team's value, with a release fence. Returns whether it was the last to.
     ///
     /// With more teams than records, teams file in batches. A batch waits only for teams of lower
     /// rank, which GPUs start first.
@@ -108,7 +108,8 @@ impl Ledger<'_> {
                 partial.merge_into(record);
             }
         }
-        let is_last = self.filed.fetch_add(1, Ordering::Release) + 1 == self.teams;
+        fence::<Device>(Ordering::Release);
+        let is_last = self.filed.fetch_add(1, Ordering::Relaxed) + 1 == self.teams;
         if is_last {
             fence::<Device>(Ordering::Acquire);
             self.filed.store(0, Ordering::Relaxed);

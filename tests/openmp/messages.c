@@ -28,6 +28,23 @@ static void fatal_error(void) {
   }
 }
 
+// Thread 37 comes to `failure` in a loop that the others leave only once it has gone past.
+#define WHILE_OTHERS_WAIT(failure)                                                                 \
+  int is_past = 0;                                                                                 \
+  PRAGMA(omp target teams num_teams(3) thread_limit(40) map(is_past))                              \
+  PRAGMA(omp parallel) if (omp_get_team_num() == 2)                                                \
+    while (!fetch_add(&is_past, 0))                                                                \
+      if (omp_get_thread_num() == 37) {                                                            \
+        failure;                                                                                   \
+        fetch_add(&is_past, 1);                                                                    \
+      }
+
+static void awaited_assertion(void) { WHILE_OTHERS_WAIT(assert(fetch_add(&is_past, 0))) }
+
+static void awaited_error(void) {
+  WHILE_OTHERS_WAIT(PRAGMA(omp error at(execution) severity(fatal) message("no way on")))
+}
+
 // In the words of the runtime, of NVIDIA's driver, and of the simulator in that driver's place.
 #define THE_THREAD "block 2, thread 37,|block: .2,0,0., thread: .37,0,0.|team 2, thread 37"
 
@@ -39,6 +56,8 @@ static const struct child CHILDREN[] = {
      FINISHES,
      {"block 2, thread 37, warp [01], lane (5|37). warning: mind the gap"}},
     {"error", fatal_error, STOPS, {"no way on", THE_THREAD}},
+    {"awaited-assert", awaited_assertion, STOPS, {"is_past", THE_THREAD}},
+    {"awaited-error", awaited_error, STOPS, {"no way on", THE_THREAD}},
 };
 
 int main(int count, char **arguments) {

@@ -45,6 +45,19 @@ static void task_without_room(void) {
   runs++;
 }
 
+// The others would wait for the lane that finds no room.
+static void awaited_allocation(void) {
+  int is_past = 0;
+#pragma omp target parallel num_threads(THREADS) map(is_past)
+  {
+    omp_alloctrait_t aborts = {omp_atk_fallback, omp_atv_abort_fb};
+    omp_allocator_handle_t allocator = omp_init_allocator(omp_default_mem_space, 1, &aborts);
+    while (!fetch_add(&is_past, 0))
+      if (omp_get_thread_num() == 1)
+        fetch_add(&is_past, !!omp_alloc(1ul << 40, allocator));
+  }
+}
+
 #define DECLARE(n) int v##n = n;
 #define ADD(n) +v##n
 
@@ -62,6 +75,7 @@ int main(int count, char **arguments) {
       {"lock", one_lock_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_set_lock" : "ok"}},
       {"spin", spinning_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_test_lock" : "ok"}},
       {"heap", task_without_room, STOPS, {"the device heap is out of memory"}},
+      {"awaited", awaited_allocation, STOPS, {"fallback is to abort"}},
       {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
   };
   return run_children(arguments, children, LENGTH(children));

@@ -63,13 +63,6 @@ pub unsafe fn records() -> *mut c_void {
     unsafe { (*launch().get()).records }
 }
 
-/// Some records, and the teams that file in them.
-#[derive(Clone, Copy)]
-struct Stage<'a> {
-    ledger: Ledger<'a>,
-    records: *mut c_void,
-}
-
 /// A team's private copies, and the way to the launch's records.
 pub struct TeamList {
     pub list: List,
@@ -159,33 +152,27 @@ impl TeamList {
         }
         // SAFETY: the kernel has a launch environment.
         let launch = unsafe { &*launch().get() };
-        let ledger = Ledger {
+        let mut ledger = Ledger {
             filed: &launch.teams_filed,
             records: self.record_count,
             teams: region::team_count(),
             team: region::team_number(),
         };
-        let only = Stage {
-            ledger,
-            records: self.records,
-        };
-        let size = record_size().get() as usize;
         if let Some(area) = area {
-            let group = area.stage(launch, size, false);
-            self.records = group.records;
-            if !fold(self, group.ledger) {
+            let (group, records) = area.for_group(record_size().get() as usize);
+            let hosts = core::mem::replace(&mut self.records, records);
+            if !fold(self, group) {
                 return false;
             }
+            (self.records, ledger.teams, ledger.team) =
+                (hosts, spare::group_count(), spare::group());
         }
-        let last = area.map_or(only, |area| area.stage(launch, size, true));
-        self.records = last.records;
-        if !fold(self, last.ledger) {
-            return false;
-        }
+        let is_last = fold(self, ledger);
+        // Filing has had the fence that this needs.
         if let Some(area) = area.filter(|_| is_leader) {
-            area.give_back();
+            area.leave();
         }
-        is_leader
+        is_last && is_leader
     }
 }
 

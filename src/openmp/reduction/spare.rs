@@ -1,13 +1,13 @@
 //! Records for launches that have more teams than the host allocates records.
 //!
 //! Filing in batches makes each batch wait for the one before, which takes longer than all the rest
-//! of a small reduction. So team 0 borrows an area with room for every team, if one is free, and the
-//! last team gives it back. Nobody ever waits for another kernel.
+//! of a small reduction. So team 0 borrows an area with room for every team, if one is free. Nobody
+//! ever waits for another kernel.
 //!
 //! An area also has counters, so that the teams can file in groups. The last of each group folds
-//! its records and files the result. That spreads both the counting and the reading.
+//! its records, files the result in one of the host's, and gives up its group's claim on the area.
+//! That spreads both the counting and the reading.
 
-use super::Stage;
 use crate::arch;
 use crate::openmp::environment::Launch;
 use crate::openmp::region;
@@ -34,8 +34,8 @@ struct Areas(UnsafeCell<MaybeUninit<[[u8; AREA_BYTES]; AREA_COUNT as usize]>>);
 unsafe impl Sync for Areas {}
 
 static AREAS: Areas = Areas(UnsafeCell::new(MaybeUninit::uninit()));
-/// One bit for each area that a launch has.
-static BORROWED: Atomic<u32, Device> = Atomic::new(0);
+/// For each area, the groups that have yet to leave it.
+static CLAIMS: [Atomic<u32, Device>; AREA_COUNT as usize] = [const { Atomic::new(0) }; _];
 
 /// An area that this launch has borrowed.
 #[derive(Clone, Copy)]
@@ -45,19 +45,39 @@ pub struct Area(u32);
 #[inline(always)]
 pub fn is_wanted(record_size: usize, record_count: u32) -> bool {
     let teams = region::team_count();
-    teams > record_count && record_size * (teams as usize + MAX_GROUPS as usize) <= AREA_BYTES
+    record_count >= MAX_GROUPS && teams > record_count && record_size * teams as usize <= AREA_BYTES
+}
+
+/// The logarithm of the number of teams in a group.
+#[inline(always)]
+fn group_shift() -> u32 {
+    ((region::team_count() - 1) / MAX_GROUPS)
+        .max(SMALLEST_GROUP - 1)
+        .ilog2()
+        + 1
+}
+
+#[inline(always)]
+pub fn group_count() -> u32 {
+    ((region::team_count() - 1) >> group_shift()) + 1
+}
+
+#[inline(always)]
+pub fn group() -> u32 {
+    region::team_number() >> group_shift()
 }
 
 /// Borrows an area, and tells the other teams which, or that none is free.
 #[inline]
 pub fn borrow(launch: &Launch) {
     let mut area = 0;
-    while area < AREA_COUNT {
-        let borrowed = BORROWED.fetch_or(1 << area, Relaxed);
-        if borrowed & 1 << area == 0 {
-            break;
-        }
-        area = borrowed.trailing_ones();
+    while area < AREA_COUNT
+        && Area(area)
+            .claims()
+            .compare_exchange(0, group_count(), Relaxed)
+            .is_err()
+    {
+        area += 1;
     }
     // With this fence and the readers', the last borrower's reads are over before any new write.
     crate::sync::fence::<Device>(AcqRel);
@@ -76,50 +96,33 @@ impl Area {
         }
     }
 
-    /// The area's records from number `first` on.
     #[inline(always)]
-    fn records(self, first: u32, record_size: usize) -> *mut c_void {
-        let offset = self.0 as usize * AREA_BYTES + first as usize * record_size;
-        AREAS.0.get().wrapping_byte_add(offset).cast()
+    fn claims(self) -> &'static Atomic<u32, Device> {
+        &CLAIMS[self.0 as usize % CLAIMS.len()]
     }
 
-    /// Where this team files: with its group, or else for its group.
+    /// Where this team files with its group: the ledger and the records.
     #[inline(always)]
-    pub fn stage(self, launch: &Launch, record_size: usize, is_for_group: bool) -> Stage<'_> {
-        let (teams, team) = (region::team_count(), region::team_number());
-        let shift = ((teams - 1) / MAX_GROUPS).max(SMALLEST_GROUP - 1).ilog2() + 1;
-        let (group, first) = (team >> shift, team >> shift << shift);
-        let counter = &COUNTERS[(self.0 * MAX_GROUPS + group) as usize % COUNTERS.len()];
-        let (filed, teams, team, first) = if is_for_group {
-            (
-                &launch.teams_filed,
-                ((teams - 1) >> shift) + 1,
-                group,
-                teams,
-            )
-        } else {
-            (
-                &counter.0,
-                (teams - first).min(1 << shift),
-                team - first,
-                first,
-            )
-        };
-        // SAFETY: this team is in its group, and that is one of the groups.
+    pub fn for_group(self, record_size: usize) -> (Ledger<'static>, *mut c_void) {
+        let first = group() << group_shift();
+        let teams = (region::team_count() - first).min(1 << group_shift());
+        let team = region::team_number() - first;
+        // SAFETY: this team is in its group.
         unsafe { core::hint::assert_unchecked(team < teams) };
-        Stage {
-            ledger: Ledger {
-                filed,
-                records: teams,
-                teams,
-                team,
-            },
-            records: self.records(first, record_size),
-        }
+        let counter = &COUNTERS[(self.0 * MAX_GROUPS + group()) as usize % COUNTERS.len()];
+        let ledger = Ledger {
+            filed: &counter.0,
+            records: teams,
+            teams,
+            team,
+        };
+        let offset = self.0 as usize * AREA_BYTES + first as usize * record_size;
+        (ledger, AREAS.0.get().wrapping_byte_add(offset).cast())
     }
 
+    /// Gives up this group's claim. A release fence has followed the group's use of the area.
     #[inline(always)]
-    pub fn give_back(self) {
-        BORROWED.fetch_and(!(1 << self.0), Release);
+    pub fn leave(self) {
+        self.claims().fetch_sub(1, Relaxed);
     }
 }

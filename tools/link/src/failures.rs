@@ -1,4 +1,4 @@
-//! Makes a lane that panics do so at once on AMD.
+//! Makes a lane that panics or fails do so at once on AMD.
 //!
 //! The back end runs a block that ends the program after all else, with its lanes masked off until
 //! then. The rest of the wave would go on without them, and may wait for them for ever. So each
@@ -34,7 +34,7 @@ pub fn keep_in_place(module: &mut Module<'_>) -> Result<()> {
                 let (end, edge) = blocks[&target].split_last().expect("a block has an end");
                 let beyond = only_successor(*end).and_then(failure);
                 let body = failure(target).or(beyond.map(|rest| [edge, &rest].concat()));
-                if let Some(body) = body.filter(|body| body.iter().any(|i| i.is(LLVMIsACallInst))) {
+                if let Some(body) = body.filter(|body| can_be_copied(body)) {
                     // SAFETY: the branch has two successors, and the body has no phi and no end.
                     unsafe { divert(module, *branch, index, &body) };
                     break;
@@ -44,6 +44,14 @@ pub fn keep_in_place(module: &mut Module<'_>) -> Result<()> {
     }
     module.run_passes("function(unreachableblockelim,mem2reg)", None)?;
     module.verify()
+}
+
+/// Whether a block calls something, and is no place at which lanes are meant to join.
+fn can_be_copied(body: &[Value<'_>]) -> bool {
+    let calls = body.iter().filter(|i| i.is(LLVMIsACallInst));
+    let callees: Vec<_> = calls.filter_map(|call| call.operands().pop()).collect();
+    let joins = |callee: &Value<'_>| callee.name() == "llvm.amdgcn.wave.barrier";
+    !callees.is_empty() && !callees.iter().any(joins)
 }
 
 fn parent(instruction: Value<'_>) -> LLVMBasicBlockRef {

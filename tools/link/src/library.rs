@@ -1,7 +1,8 @@
 //! The runtime in the two forms that clang and flang link.
 
-use crate::{markers::SHARED_SPACE, non_null, symbols, vendor_of};
+use crate::{failures, markers::SHARED_SPACE, non_null, symbols, vendor_of};
 use anyhow::Result;
+use gridrt_gpu::Vendor;
 use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::*};
 use gridrt_llvm::{Context, Module, Target, Value};
 use std::ffi::CStr;
@@ -68,6 +69,9 @@ pub fn library(portable: &[u8]) -> Result<Library> {
         if function.name() == symbols::ALIGNED_BARRIER {
             function.remove_flag("noinline");
         }
+    }
+    if vendor == Vendor::Amd {
+        failures::keep_in_place(&mut module)?;
     }
     non_null::forget(&module);
     symbols::check_defined(&module, vendor)?;

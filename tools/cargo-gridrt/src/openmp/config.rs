@@ -128,7 +128,8 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
     let mut lines = vec![
         "# Makes clang link gridrt as the OpenMP device runtime.".to_owned(),
         USE_LTO.to_owned(),
-        "# gridrt.h, and a gpuintrin.h that takes the place of clang's.".to_owned(),
+        "# gridrt.h, a gpuintrin.h that takes the place of clang's, and an assert.h for AMD."
+            .to_owned(),
         "-isystem <CFGDIR>/include".to_owned(),
     ];
     lines.extend(Vendor::ALL.map(library_path));

@@ -6,7 +6,11 @@ use anyhow::Result;
 use gridrt_gpu::Vendor;
 use std::path::{Path, PathBuf};
 
-const HEADERS: [&str; 2] = ["include/gpuintrin.h", "include/gridrt.h"];
+const HEADERS: [&str; 3] = [
+    "include/assert.h",
+    "include/gpuintrin.h",
+    "include/gridrt.h",
+];
 
 /// Writes the headers, the libraries of `vendors` and the configuration files to `folder`, and gives
 /// the paths of those files.
