@@ -1,10 +1,11 @@
 // What some of the OpenMP workloads cost in CUDA by hand: the kernel alone, with no host library.
+// `cuda-shape` keeps what a device runtime cannot change: the host's launch, and clang's loops.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
 
-enum { N = 1 << 26, THREADS = 128, WARPS = THREADS / 32, FULL_GRID = 2112 };
+enum { N = 1 << 26, THREADS = 128, WARPS = THREADS / 32, FULL_GRID = 2112, HOSTS_GRID = 3200 };
 enum { ROWS = 1 << 17, COLS = 256, TEAMS = 264 };
 
 static void check(cudaError_t status) {
@@ -99,6 +100,40 @@ __global__ void fork_join(int *cells) {
   }
 }
 
+// The loops of clang's `for`: one over chunks, and one over a chunk's single iteration.
+template <class Body> __device__ void clangs_loops(int threads, int count, Body body) {
+  int first = threadIdx.x, last = first;
+  asm("" : "+r"(last));
+  for (; last = min(last, count - 1), first <= last; first += threads, last += threads)
+    for (int i = first; i <= last; i++) body(i);
+}
+
+// Each team takes a run of rows, one after another.
+__global__ void shaped_row_sums(const float *matrix, float *sums) {
+  __shared__ float partial[2][WARPS];
+  for (int row = ROWS * blockIdx.x / gridDim.x; row < ROWS * (blockIdx.x + 1) / gridDim.x; row++) {
+    float sum = 0, *own = partial[row & 1];
+    clangs_loops(blockDim.x, COLS, [&](int c) { sum += matrix[row * COLS + c]; });
+    sum = warp_sum(sum);
+    if (threadIdx.x % 32 == 0) own[threadIdx.x / 32] = sum;
+    __syncthreads();
+    if (threadIdx.x == 0) sums[row] = own[0] + own[1] + own[2] + own[3];
+  }
+}
+
+// The last warp is the main thread's, and the others are its workers.
+__global__ void shaped_fork_join(int *cells) {
+  __shared__ volatile int step;
+  auto meet = [] { asm volatile("barrier.sync 0;" ::: "memory"); };
+  int workers = blockDim.x - 32, *mine = cells + blockIdx.x * THREADS;
+  if (threadIdx.x == workers) {
+    for (step = 0; step < 2000; step = step + 1) meet(), meet();
+    meet();
+  } else if (threadIdx.x < workers)
+    for (int now; meet(), (now = step) < 2000; meet())
+      clangs_loops(workers, THREADS, [&](int i) { mine[i] += now & 1; });
+}
+
 int main() {
   auto zero = [](size_t) { return 0; };
   Array<double> x(N, zero), total(1, zero);
@@ -107,17 +142,23 @@ int main() {
       "triad", [&] { triad<<<N / 256, 256>>>(x.data, y.data, z.data); },
       [&] { return x.equals([](size_t i) { return i % 4 + 6; }); });
 
-  auto measure_dot = [&](const char *name, int n) {
-    int teams = std::min<int>(FULL_GRID, n / THREADS);
+  auto measure_dot = [&](const char *name, int n, int most_teams = FULL_GRID) {
+    int teams = std::min(most_teams, n / THREADS);
     measure(
         name, [&] { dot<<<teams, THREADS>>>(y.data, z.data, n, total.data); },
         [&] { return total.equals([&](size_t) { return 3.0 * n * RUNS; }); });
   };
   measure_dot("dot_64k", 1 << 16), measure_dot("dot_1m", 1 << 20), measure_dot("dot_64m", N);
+  measure_dot("dot_1m cuda-shape", 1 << 20, HOSTS_GRID);
+  measure_dot("dot_64m cuda-shape", N, HOSTS_GRID);
 
   Array<float> matrix(ROWS * COLS, [](size_t i) { return i / COLS % 5; }), sums(ROWS, zero);
   measure(
       "row_sums", [&] { row_sums<<<ROWS / WARPS, THREADS>>>(matrix.data, sums.data); },
+      [&] { return sums.equals([](size_t r) { return COLS * (r % 5); }); });
+  measure(
+      "row_sums cuda-shape",
+      [&] { shaped_row_sums<<<HOSTS_GRID, THREADS>>>(matrix.data, sums.data); },
       [&] { return sums.equals([](size_t r) { return COLS * (r % 5); }); });
 
   Array<int> misses(1, zero), cells(TEAMS * THREADS, zero);
@@ -126,6 +167,9 @@ int main() {
       [&] { return misses.equals(zero); });
   measure(
       "fork_join", [&] { fork_join<<<TEAMS, THREADS>>>(cells.data); },
+      [&] { return cells.equals([](size_t) { return 1000 * RUNS; }); });
+  measure(
+      "fork_join cuda-shape", [&] { shaped_fork_join<<<TEAMS, THREADS>>>(cells.data); },
       [&] { return cells.equals([](size_t) { return 1000 * RUNS; }); });
   return any_wrong;
 }

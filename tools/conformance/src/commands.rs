@@ -80,6 +80,12 @@ impl Runtime {
         folder.join("libompdevice.a")
     }
 
+    /// A program of the CUDA toolkit that links use.
+    pub fn cuda_tool(&self, name: &str) -> Result<Command> {
+        let toolkit = std::fs::read_to_string(self.folder.join("link-steps/toolkit"))?;
+        Ok(Command::new(Path::new(&toolkit).join("bin").join(name)))
+    }
+
     /// clang or flang, set up for `program` but not given its sources.
     pub fn compiler(&self, program: &Program, gpu: Gpu) -> Command {
         let (variable, default, config) = match (program.is_fortran(), gpu.vendor()) {

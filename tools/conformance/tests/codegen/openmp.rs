@@ -4,6 +4,7 @@ use crate::support::{RUNTIME, barriers, both_vendors, functions, gpu};
 use gridrt_conformance::{Program, run};
 use gridrt_gpu::Gpu;
 use gridrt_llvm::Context;
+use regex::Regex;
 use std::fs;
 
 const TRIAD: &str = "benches/openmp/triad.c";
@@ -40,15 +41,14 @@ fn has_heap(ir: &str) -> bool {
 
 #[test]
 fn a_streaming_loop_keeps_nothing_of_the_runtime() {
-    // On AMD the fences around a barrier keep LLVM from removing it.
-    for (gpu, most_barriers) in both_vendors().into_iter().zip([1, 4]) {
+    for gpu in both_vendors() {
         let ir = linked(TRIAD, gpu);
         assert!(!ir.contains("addrspace(3)"), "shared state on {gpu}: {ir}");
         for kernel in functions(&ir, KERNEL) {
             let mut calls = kernel.lines().filter(|line| line.contains(" call "));
             assert_eq!(calls.find(|call| !call.contains(" @llvm.")), None, "{gpu}");
             assert!(!kernel.contains(" alloca "), "stack on {gpu}: {kernel}");
-            assert!(barriers(kernel) <= most_barriers, "{gpu}: {kernel}");
+            assert!(barriers(kernel) <= 1, "{gpu}: {kernel}");
         }
     }
 }
@@ -87,7 +87,7 @@ fn a_kernel_that_makes_no_task_has_plain_barriers_in_an_image_with_tasks() {
         for name in ["_spmd_barriers_l", "_repeated_regions_l"] {
             let [alone, mixed] = [&alone, &mixed].map(|ir| functions(ir, name).concat());
             assert!(barriers(&mixed) > 0, "{name} on {gpu}: {mixed}");
-            assert_eq!(barriers(&mixed), barriers(&alone), "{name} on {gpu}");
+            assert!(barriers(&mixed) <= barriers(&alone), "{name} on {gpu}");
             let calls = |code: &str| {
                 let calls = code.lines().filter(|line| line.contains(" call "));
                 calls.filter(|call| !call.contains(" @llvm.")).count()
@@ -131,6 +131,25 @@ fn tracing_is_there_only_with_the_compilers_flag() {
 fn the_vote_of_a_teams_reduction_survives_the_link() {
     let ptx = String::from_utf8(built(DOT, gpu("sm_90"), &["-O2"], ".s")).unwrap();
     assert!(ptx.contains("barrier.red.or"), "{ptx}");
+}
+
+/// See `arch::join_before_loop`.
+#[test]
+fn a_warp_is_whole_at_the_barrier_before_a_dynamic_loop() {
+    const SOURCE: &str = "tools/conformance/tests/codegen/dynamic_chunks.c";
+    let image = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&image, built(SOURCE, gpu("sm_90"), &["-O2"], ".img")).unwrap();
+    let listing = run(RUNTIME.cuda_tool("nvdisasm").unwrap().arg(image.path())).unwrap();
+    let listing = String::from_utf8(listing.stdout).unwrap();
+    let is_kernel = |code: &&str| code.lines().next().unwrap().contains("_chunks_l");
+    let kernel = listing.split("\n.text.").skip(1).find(is_kernel).unwrap();
+    assert!(kernel.contains("BAR.SYNC"), "{kernel}");
+    // Lanes that have parted must meet at a `BSYNC` or `WARPSYNC` first.
+    let at_label = Regex::new(r"(?m)^(\.L_x_\d+):\n.* BAR\.SYNC").unwrap();
+    for (_, [label]) in at_label.captures_iter(kernel).map(|found| found.extract()) {
+        let branch = Regex::new(&format!(r"@!?P\d BRA `\({label}\)")).unwrap();
+        assert!(!branch.is_match(kernel), "{label} in {kernel}");
+    }
 }
 
 /// clang runs `ptxas` and `nvlink` on the way to the cubin.

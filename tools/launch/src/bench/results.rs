@@ -48,8 +48,8 @@ impl Workload {
     /// Whether a speed-up may be against this peer. The others are only shown.
     fn has_rival(&self, peer: &str) -> bool {
         match peer {
-            // A floor, without a host library's share.
-            "cuda" => false,
+            // Floors, without a host library's share.
+            "cuda" | "cuda-shape" => false,
             // GCC gives a team 8 threads, and so does other work than a program built by clang.
             "gcc" => self.programs.iter().all(|program| is_named(program, GOMP)),
             _ => true,
