@@ -4,7 +4,7 @@
 //! Every argument but addresses and values must be a constant once `inline(always)` is applied.
 //! Orderings, operations and scopes are spelled as in LLVM IR.
 
-use core::ffi::c_char;
+use core::ffi::{c_char, c_void};
 
 /// A constant, NUL-terminated string.
 pub type Name = *const c_char;
@@ -15,6 +15,7 @@ intrinsics! {
     "gridrt.overridable" pub fn overridable(constant: *const u32) -> u32;
     "gridrt.opaque" pub fn opaque();
     "gridrt.opaque_regions" pub fn opaque_regions();
+    "gridrt.call_inlined" pub fn call_inlined(function: *const c_void, first: *mut u32, second: *mut u32, third: *mut c_void);
     "gridrt.fence" pub fn fence(order: Name, scope: Name);
     "gridrt.load.32" pub fn load_32(at: *mut u32, order: Name, scope: Name) -> u32;
     "gridrt.load.64" pub fn load_64(at: *mut u64, order: Name, scope: Name) -> u64;

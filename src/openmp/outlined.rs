@@ -2,6 +2,7 @@
 
 use super::messages;
 use super::region::thread;
+use crate::arch::markers;
 use core::{ffi::c_void, mem};
 
 /// A captured variable: an address, or a value of up to 8 bytes.
@@ -69,6 +70,10 @@ impl Outlined {
         let ids: (*mut u32, *mut u32) = (&raw mut global, &raw mut bound);
         // SAFETY: the function has `count` parameters, and the array as many elements.
         unsafe {
+            // flang passes one argument, and unlike clang does not ask for its bodies to be inlined.
+            if body.count == 1 {
+                return markers::call_inlined(function, ids.0, ids.1, *body.arguments);
+            }
             // 2⁸ steps.
             call_by_count!(@double body, ids, [_], [_ _ _ _ _ _ _ _]);
         }

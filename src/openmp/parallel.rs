@@ -50,7 +50,7 @@ pub unsafe fn run(threads: Option<u32>, body: Outlined) {
         }
         messages::trace(c"a parallel region starts");
         let outer_settings = settings::inherit(opener);
-        opening.enter();
+        opening.enter(body);
         // The body has one call site: with two, a nest would have a copy for every path through it.
         match opening {
             Opening::Spmd(Some(size)) if thread() >= size => {}
@@ -107,7 +107,7 @@ impl Opening {
     }
 
     #[inline(always)]
-    unsafe fn enter(self) {
+    unsafe fn enter(self, body: Outlined) {
         match self {
             Self::Spmd(size) => {
                 dispatch::init_thread();
@@ -118,7 +118,7 @@ impl Opening {
             // The size is stored here and not just around the workers' barriers. Unless the main
             // thread can get from the store to a load, LLVM concludes that workers cannot either.
             Self::Main(size) => {
-                team_region_size().set(size);
+                workers::announce(body, size);
                 if size == 1 {
                     team_level().set(1);
                 }

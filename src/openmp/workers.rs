@@ -57,7 +57,14 @@ pub unsafe fn end_sharing() {
     }
 }
 
-/// Has the first `team_region_size` workers run a region.
+/// Says what the workers run next, and how many of them, in case [`run`] follows.
+#[inline(always)]
+pub(super) fn announce(body: Outlined, size: u32) {
+    work().set(body.wrapper);
+    team_region_size().set(size);
+}
+
+/// Has the workers run the region that was announced.
 ///
 /// # Safety
 /// This is the main thread, outside any region that workers run.
@@ -67,7 +74,6 @@ pub(super) unsafe fn run(body: Outlined) {
     // SAFETY: the copy has room for all arguments, and the workers meet both barriers.
     unsafe {
         copy.copy_from_nonoverlapping(body.arguments, body.count);
-        work().set(body.wrapper);
         super::parallel::init_region();
         meet();
         meet();

@@ -70,7 +70,8 @@ pub fn group() -> u32 {
 /// Borrows an area, and tells the other teams which, or that none is free.
 #[inline]
 pub fn borrow(launch: &Launch) {
-    let mut area = 0;
+    // From a constant, LLVM would copy the body for each area.
+    let mut area = arch::opaque_zero();
     while area < AREA_COUNT
         && Area(area)
             .claims()

@@ -67,6 +67,7 @@ impl Lowering<'_> {
                     Value::from_raw(call).add_attribute("llvm.assume", "omp_no_parallelism");
                     call
                 }
+                ("call_inlined", [function, rest @ ..]) => self.call_inlined(*function, rest, ty),
                 ("generic", []) => {
                     LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
                 }
@@ -163,6 +164,33 @@ impl Lowering<'_> {
                 0,
                 UNNAMED,
             ))
+        }
+    }
+
+    /// A call that LLVM inlines as soon as it knows the function.
+    fn call_inlined(
+        &self,
+        function: Value<'_>,
+        arguments: &[Value<'_>],
+        result: LLVMTypeRef,
+    ) -> LLVMValueRef {
+        let mut values: Vec<_> = arguments.iter().map(|value| value.raw()).collect();
+        // SAFETY: the values are live, the type is made from them, and the builder has a position.
+        unsafe {
+            let mut types: Vec<_> = values.iter().map(|&value| LLVMTypeOf(value)).collect();
+            let count = values.len() as u32;
+            let ty = LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
+            let call = LLVMBuildCall2(
+                self.builder,
+                ty,
+                function.raw(),
+                values.as_mut_ptr(),
+                count,
+                UNNAMED,
+            );
+            Value::from_raw(call).add_flag("alwaysinline");
+            Value::from_raw(call).add_flag("convergent");
+            call
         }
     }
 
