@@ -3,7 +3,7 @@
 #pragma GCC system_header
 #include_next <assert.h>
 
-#if defined(__AMDGCN__) && !defined(NDEBUG)
+#if defined(__AMDGCN__) && defined(_OPENMP) && !defined(__HIP__) && !defined(NDEBUG)
 #pragma omp begin declare target
 #ifdef __cplusplus
 extern "C"

@@ -162,7 +162,7 @@ pub unsafe fn shuffle_down(mask: LaneBits, word: u32, delta: u32) -> u32 {
 /// [`shuffle`] from one lane for all.
 ///
 /// # Safety
-/// As for [`ballot`], and all lanes that execute the call in lockstep pass the same `lane`.
+/// As for [`ballot`], and all lanes that execute the call together pass the same `lane`.
 #[inline(always)]
 pub unsafe fn read_lane(mask: LaneBits, word: u32, lane: u32) -> u32 {
     // SAFETY: the caller vouches for the mask.

@@ -197,7 +197,13 @@ pub(super) fn init_thread() {
 /// The lanes here that are in the same loop as this one.
 #[inline(always)]
 fn lanes_in_loop() -> Group {
-    Group::here().partition_by(loops_done().mine().get())
+    let (lanes, done) = (Group::here(), loops_done().mine().get());
+    // Matching takes a loop on AMD, and lanes are seldom in different loops.
+    if !INDEPENDENT_LANES && lanes.match_all(done) {
+        lanes
+    } else {
+        lanes.partition_by(done)
+    }
 }
 
 /// Starts a loop, which has at least one iteration.
@@ -313,25 +319,7 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         return None;
     }
     let record = record();
-    let (shape, nothing) = (
-        record.shape(),
-        Chunk {
-            first: T::one(),
-            last: T::zero(),
-            is_last: false,
-        },
-    );
-    let mut lanes = if INDEPENDENT_LANES {
-        lanes_in_loop()
-    } else {
-        // Matching takes a loop here. Lanes are seldom in different loops, so those can come again.
-        let done = loops_done().mine().get();
-        // SAFETY: these are all lanes here.
-        if unsafe { Group::here().broadcast_to_all_here(done) } != done {
-            return Some(nothing);
-        }
-        Group::here()
-    };
+    let (shape, mut lanes) = (record.shape(), lanes_in_loop());
     let own_static_chunk = rounds()
         .mine()
         .get()
@@ -343,7 +331,11 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         let is_earliest = own_static_chunk == lanes.reduce(own_static_chunk, op::Min);
         lanes = lanes.partition(is_earliest);
         if !is_earliest {
-            return Some(nothing);
+            return Some(Chunk {
+                first: T::one(),
+                last: T::zero(),
+                is_last: false,
+            });
         }
     }
 
@@ -383,21 +375,19 @@ fn lone_chunk<T: Index>() -> Option<Chunk<T>> {
 /// Takes chunks for each lane from the counter. Returns this lane's first, and how many it has.
 #[inline(always)]
 fn take(progress: &Progress, shape: Loop, lanes: Group) -> (u32, u32) {
-    // SAFETY: in lockstep, `next` has let no other lanes come here.
-    let broadcast = |word| unsafe { lanes.broadcast_to_all_here(word) };
     let (mut first, mut count) = (0, 1);
     if shape.kind == Kind::Guided {
         let remaining = shape
             .chunks
             .saturating_sub(progress.chunks_taken.load(Relaxed));
-        count = broadcast((remaining / (2 * region::thread_count()).max(1)).max(1));
+        count = lanes.broadcast((remaining / (2 * region::thread_count()).max(1)).max(1));
     }
     if lanes.is_leader() {
         first = progress
             .chunks_taken
             .fetch_add(count * lanes.size(), Relaxed);
     }
-    (broadcast(first) + count * lanes.rank(), count)
+    (lanes.broadcast(first) + count * lanes.rank(), count)
 }
 
 /// Ends this thread's part in the loop.

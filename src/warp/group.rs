@@ -256,19 +256,6 @@ impl Group {
         self.fetch(value, self.leader())
     }
 
-    /// A cheaper [`broadcast`](Self::broadcast).
-    ///
-    /// # Safety
-    /// If lanes run in lockstep, no others than the members execute the call.
-    #[cfg(feature = "openmp")]
-    #[inline(always)]
-    pub(crate) unsafe fn broadcast_to_all_here<T: Pod>(self, value: T) -> T {
-        // SAFETY: all members make this call, and have one leader.
-        map_words(value, |word| unsafe {
-            arch::read_lane(self.awaited(), word, self.leader())
-        })
-    }
-
     /// The members whose value has the same bits as this lane's.
     #[inline(always)]
     #[track_caller]

@@ -83,6 +83,20 @@ static void without_waiting(void) {
   check_loop(__LINE__, MAX_TRIPS, ANY);
 }
 
+// Odd threads are a loop behind, so the lanes of a warp meet in one call from different loops.
+static void staggered(void) {
+  enum { LOOPS = 3, TRIPS = MAX_TRIPS / LOOPS };
+  for (int turn = 0; turn <= LOOPS; turn++) {
+    int loop = turn - omp_get_thread_num() % 2;
+    if (loop >= 0 && loop < LOOPS)
+#pragma omp for schedule(dynamic) nowait
+      for (int i = 0; i < TRIPS; i++)
+        note(loop * TRIPS + i);
+  }
+#pragma omp barrier
+  check_loop(__LINE__, MAX_TRIPS, ANY);
+}
+
 static void region(void) {
   by_clause(trips);
   by_setting(trips, omp_sched_static, 0, BLOCKS);
@@ -90,6 +104,7 @@ static void region(void) {
   by_setting(trips, omp_sched_dynamic, CHUNK, WHOLE_CHUNKS);
   by_setting(trips, omp_sched_guided, 2, ANY);
   without_waiting();
+  staggered();
 }
 
 int main(void) {

@@ -23,6 +23,7 @@ const HALVE: i16 = 1 << (2 * FIELD_BITS);
 const WRITE: i16 = 2 * HALVE;
 const READ: i16 = WRITE + 1;
 const COUNT: i16 = WRITE + 2;
+const MEASURE: i16 = WRITE + 3;
 
 /// What to do with each piece of a list.
 #[derive(Clone, Copy)]
@@ -37,6 +38,8 @@ pub enum Request {
     Read(u32),
     /// Only add its words to what [`counted`] gives.
     Count,
+    /// Only add the fewest bytes that it can stand for to what [`counted`] gives.
+    Measure,
 }
 
 /// The word of the scratch memory that this thread is at.
@@ -64,6 +67,7 @@ impl Request {
             Self::Write(first) => (WRITE, first),
             Self::Read(first) => (READ, first),
             Self::Count => (COUNT, 0),
+            Self::Measure => (MEASURE, 0),
         };
         // SAFETY: no other thread that uses the scratch memory has this cursor.
         unsafe { cursor().write(first) };
@@ -71,7 +75,7 @@ impl Request {
     }
 }
 
-/// The words that the list of this thread's last request, a [`Request::Count`], takes.
+/// The total of this thread's last [`Request::Count`] or [`Request::Measure`].
 #[inline(always)]
 pub fn counted() -> u32 {
     // SAFETY: as in `begin`.
@@ -97,12 +101,19 @@ pub unsafe fn exchange<T: Pod>(piece: T, request: i16) -> T {
             arch::row_sibling(lanes, word, size)
         });
     }
+    if request == MEASURE {
+        // A piece of 32 bits may be a widened byte.
+        let bytes = if size_of::<T>() == 8 { 8 } else { 1 };
+        // SAFETY: as in `begin`.
+        unsafe { cursor().write(cursor().read() + bytes) };
+        return piece;
+    }
     // SAFETY: the whole list fits, and one thread uses its place between two barriers.
     map_words(piece, |word| unsafe {
         let index = cursor().read();
         cursor().write(index + 1);
         let scratch = shared!([u64; SCRATCH_WORDS as usize / 2]).cast::<u32>();
-        let place = scratch.add(index as usize);
+        let place = scratch.wrapping_add(index as usize);
         match request {
             READ => return place.read(),
             WRITE => place.write(word),

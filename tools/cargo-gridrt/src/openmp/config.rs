@@ -131,6 +131,8 @@ fn clang(cuda: Option<&str>, has_rocm: bool) -> Vec<String> {
         "# gridrt.h, a gpuintrin.h that takes the place of clang's, and an assert.h for AMD."
             .to_owned(),
         "-isystem <CFGDIR>/include".to_owned(),
+        "# A C++ function that ends in `assert(0)` must seem to return too.".to_owned(),
+        "-Xarch_amdgcn -fno-strict-return".to_owned(),
     ];
     lines.extend(Vendor::ALL.map(library_path));
     lines.push("# For NVIDIA with -fno-offload-lto.".to_owned());

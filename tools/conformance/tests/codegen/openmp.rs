@@ -126,6 +126,28 @@ fn tracing_is_there_only_with_the_compilers_flag() {
     }
 }
 
+#[test]
+fn only_a_reduction_of_flangs_arrays_stops_the_kernel() {
+    let array = "tools/conformance/tests/codegen/array_reduction.f90";
+    for (path, stops) in [(array, true), ("tests/openmp/array_reductions.c", false)] {
+        let ir = linked(path, gpu("sm_90"));
+        assert_eq!(ir.contains("flang 22 miscompiles"), stops, "{path}");
+    }
+}
+
+/// OpenMPOpt deletes a fence that follows an aligned barrier.
+#[test]
+fn each_barrier_on_amd_keeps_its_fences() {
+    let ir = linked("benches/openmp/barrier.c", gpu("gfx1100"));
+    let fences = |order| {
+        ir.matches(&format!("fence syncscope(\"workgroup\") {order}"))
+            .count()
+    };
+    let barriers: usize = functions(&ir, KERNEL).into_iter().map(barriers).sum();
+    assert!(barriers > 0 && fences("acquire") >= barriers, "{ir}");
+    assert!(fences("release") >= barriers, "{ir}");
+}
+
 /// OpenMPOpt deletes an aligned vote even if its result is used.
 #[test]
 fn the_vote_of_a_teams_reduction_survives_the_link() {

@@ -1,0 +1,11 @@
+! flang 22 gives this reduction a callback that cannot work.
+program array_reduction
+  implicit none
+  real(8) :: sums(3)
+  integer :: i
+  sums = 0
+  !$omp target teams distribute reduction(+: sums) map(tofrom: sums)
+  do i = 1, 128
+    sums(2) = sums(2) + i
+  end do
+end program
