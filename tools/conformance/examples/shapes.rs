@@ -1,6 +1,8 @@
 //! Kernels that are never run. `tests/codegen` reads their code.
 #![cfg_attr(not(unix), no_std, no_main)]
 
+use core::sync::atomic::{AtomicU32, Ordering};
+use gridrt::sync::{Atomic, fence, scope::Device};
 use gridrt::{Team, kernel, op};
 
 /// Jump threading would give each arm a barrier of its own.
@@ -23,6 +25,22 @@ fn warp_sum(team: Team<'_>, sums: *mut u32) {
     let sum = team.warp().reduce(team.rank(), op::Add);
     // SAFETY: each thread has its own element.
     unsafe { sums.add(team.rank() as usize).write(sum) };
+}
+
+/// No other access is pending at any of these releases.
+#[kernel]
+fn releases(words: *mut u32) {
+    // SAFETY: there are two words, and all access to them is atomic.
+    let (own, cores) = unsafe {
+        let own = Atomic::<u32, Device>::from_ptr(words);
+        (own, AtomicU32::from_ptr(words.add(1)))
+    };
+    own.store(cores.load(Ordering::Acquire), Ordering::Release);
+    cores.fetch_add(own.load(Ordering::Acquire), Ordering::AcqRel);
+    _ = own.compare_exchange(0, cores.load(Ordering::Acquire), Ordering::Release);
+    let last = own.load(Ordering::Acquire);
+    fence::<Device>(Ordering::Release);
+    own.store(last, Ordering::Relaxed);
 }
 
 #[cfg(unix)]

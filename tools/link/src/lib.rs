@@ -11,6 +11,7 @@ mod library;
 mod markers;
 mod native;
 mod non_null;
+mod releases;
 mod symbols;
 mod updates;
 
@@ -39,8 +40,9 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
     )?;
     markers::lower(&module)?;
     non_null::forget(&module);
-    if vendor == Vendor::Nvidia {
-        updates::add_fences(&module);
+    match vendor {
+        Vendor::Nvidia => updates::add_fences(&module),
+        Vendor::Amd => releases::add_waits(&module),
     }
     module.run_passes("globaldce", None)?;
     module.verify()?;

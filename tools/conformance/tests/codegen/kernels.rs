@@ -1,6 +1,6 @@
 //! The code of the Rust kernels in `examples/shapes.rs`.
 
-use crate::support::{barriers, functions, gpu, scratch};
+use crate::support::{assert_awaits_write_backs, barriers, functions, gpu, scratch};
 use gridrt_conformance::{gridrt, run};
 use std::{fs, path::PathBuf, sync::LazyLock};
 
@@ -36,5 +36,18 @@ fn a_warp_sum_uses_the_best_instruction() {
         let code = kernel("warp_sum", gpu);
         assert!(code.contains(best), "no {best} on {gpu}: {code}");
         assert_eq!(code.contains(redux), best == redux, "{gpu}: {code}");
+    }
+}
+
+/// The code object of all the kernels. One portable module serves all of AMD's GPUs.
+fn code_object(on: &str) -> Vec<u8> {
+    let portable = fs::read(IMAGES.join("gfx90a/examples/shapes.bc")).unwrap();
+    gridrt_link::specialise(&portable, gpu(on)).unwrap().native
+}
+
+#[test]
+fn a_release_waits_for_its_write_back() {
+    for gpu in ["gfx90a", "gfx942"] {
+        assert_awaits_write_backs(&code_object(gpu));
     }
 }

@@ -1,6 +1,6 @@
 //! The code of OpenMP programs after the device link.
 
-use crate::support::{RUNTIME, barriers, both_vendors, functions, gpu};
+use crate::support::{RUNTIME, assert_awaits_write_backs, barriers, both_vendors, functions, gpu};
 use gridrt_conformance::{Program, run};
 use gridrt_gpu::Gpu;
 use gridrt_llvm::Context;
@@ -51,6 +51,11 @@ fn a_streaming_loop_keeps_nothing_of_the_runtime() {
             assert!(barriers(kernel) <= 1, "{gpu}: {kernel}");
         }
     }
+}
+
+#[test]
+fn a_reduction_across_teams_waits_for_its_write_backs() {
+    assert_awaits_write_backs(&built(DOT, gpu("gfx942"), &["-O2"], ".img"));
 }
 
 #[test]

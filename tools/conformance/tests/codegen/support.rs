@@ -1,9 +1,11 @@
 //! What the tests build once, and how they read IR.
 
-use gridrt_conformance::Runtime;
+use gridrt_conformance::{Runtime, run};
 use gridrt_gpu::Gpu;
 use std::{
+    fs,
     path::{Path, PathBuf},
+    process::Command,
     sync::LazyLock,
 };
 
@@ -37,4 +39,23 @@ pub fn functions<'a>(ir: &'a str, part: &str) -> Vec<&'a str> {
 pub fn barriers(function: &str) -> usize {
     let names = ["@llvm.nvvm.barrier.", "@llvm.amdgcn.s.barrier("];
     names.iter().flat_map(|name| function.matches(name)).count()
+}
+
+/// Checks that an AMD code object writes its L2 cache back, and each time waits for that before it
+/// writes again or leaves the block.
+#[track_caller]
+pub fn assert_awaits_write_backs(code_object: &[u8]) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, code_object).unwrap();
+    let output = run(Command::new("llvm-objdump-22").arg("-d").arg(file.path()));
+    let code = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(code.contains("buffer_wbl2"), "no write-back in:\n{code}");
+    for after in code.split("buffer_wbl2").skip(1) {
+        let before_wait = after.split("vmcnt(0)").next().unwrap();
+        let too_early = ["_store_", "_atomic_", "branch", "s_setpc", "s_endpgm"];
+        assert!(
+            !too_early.iter().any(|name| before_wait.contains(name)),
+            "no wait after buffer_wbl2{before_wait}"
+        );
+    }
 }
