@@ -43,5 +43,11 @@ fn releases(words: *mut u32) {
     own.store(last, Ordering::Relaxed);
 }
 
+/// A panic's message is formatted through pointers, so LLVM cannot see all that this calls.
+#[kernel]
+fn may_panic(words: &[u32], index: u32) {
+    assert_eq!(words[index as usize], 0);
+}
+
 #[cfg(unix)]
 fn main() {}

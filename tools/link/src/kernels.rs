@@ -83,6 +83,10 @@ fn make_entry(function: Value<'_>, vendor: Vendor, max_team_size: u32) {
         Vendor::Amd => {
             function.add_attribute("amdgpu-flat-work-group-size", &format!("1,{max_team_size}"));
             function.add_attribute("uniform-work-group-size", "true");
+            // After an indirect call LLVM would ask HIP for both, which only ROCm's device library
+            // uses. Without PCIe atomics, HIP refuses a kernel that asks for the first.
+            function.add_attribute("amdgpu-no-hostcall-ptr", "");
+            function.add_attribute("amdgpu-no-heap-ptr", "");
             LLVMCallConv::LLVMAMDGPUKERNELCallConv
         }
     };

@@ -51,3 +51,14 @@ fn a_release_waits_for_its_write_back() {
         assert_awaits_write_backs(&code_object(gpu));
     }
 }
+
+#[test]
+fn no_kernel_asks_for_the_services_of_hips_device_library() {
+    let code = code_object("gfx1100");
+    for argument in ["hidden_hostcall_buffer", "hidden_heap_v1"] {
+        assert!(
+            !String::from_utf8_lossy(&code).contains(argument),
+            "{argument}"
+        );
+    }
+}
