@@ -79,8 +79,14 @@ impl Shape {
         }
         let (deepest_team, most_teams) = match vendor {
             Vendor::Nvidia => (64, [i32::MAX.unsigned_abs(), 65535, 65535]),
-            // AMD's grid counts threads, in 32 bits.
-            Vendor::Amd => (1024, team_size.0.map(|threads| u32::MAX / threads)),
+            Vendor::Amd => {
+                // AMD's grid counts threads, in 32 bits. HIP limits the teams as well.
+                let [x, y, z] = team_size.0.map(|threads| u32::MAX / threads);
+                (
+                    1024,
+                    [x.min(i32::MAX.unsigned_abs()), y.min(65536), z.min(65536)],
+                )
+            }
         };
         if team_size.0[2] > deepest_team {
             return Err(format!(
@@ -111,6 +117,7 @@ mod tests {
     fn limits_are_inclusive() {
         let shape = Shape::new((1, 65535), (4, 4, 64));
         assert_eq!(shape.check(Vendor::Nvidia, 1024), Ok(()));
+        assert_eq!(Shape::new((1, 65536), 1).check(Vendor::Amd, 1), Ok(()));
     }
 
     #[test]
@@ -125,6 +132,9 @@ mod tests {
             (Shape::new((1, 65536), 1), Vendor::Nvidia, "1x65536 teams"),
             (Shape::new((1 << 30, 4), 1), Vendor::Nvidia, "in all"),
             (Shape::new(1 << 24, 256), Vendor::Amd, "16777216 teams"),
+            (Shape::new(1 << 31, 1), Vendor::Amd, "2147483648 teams"),
+            (Shape::new((1, 65537), 1), Vendor::Amd, "1x65537 teams"),
+            (Shape::new((1, 1, 65537), 1), Vendor::Amd, "1x1x65537 teams"),
         ] {
             let reason = shape.check(vendor, 256).unwrap_err();
             assert!(reason.contains(expected), "{shape:?}: {reason}");
