@@ -9,8 +9,11 @@ use crate::sync::{Lock, Ordering, fence, scope::System};
 use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char, c_void};
 
+const FLUSH: u32 = (b'c' as u32) << 24 | 19;
 const PRINT_PACKED: u32 = (b'c' as u32) << 24 | 24;
 const CALL: u32 = (b'o' as u32) << 24;
+/// Stands for `stdout` where the host expects a stream.
+const STANDARD_OUTPUT: u64 = 2;
 const PACKET_BYTES: usize = 64;
 
 #[repr(C)]
@@ -54,10 +57,15 @@ impl Port {
         super::kernel::keep_generic();
         let port = &*CLIENT.0.get();
         TURN.with(|| {
-            port.wait();
-            port.header.write_volatile(Header { lanes: 1, request });
+            port.begin(request);
             talk(port)
         })
+    }
+
+    #[inline]
+    unsafe fn begin(&self, request: u32) {
+        self.wait();
+        self.header.write_volatile(Header { lanes: 1, request });
     }
 
     #[inline]
@@ -125,14 +133,19 @@ pub unsafe fn print(format: *const c_char, arguments: *const c_void) -> i32 {
         Port::request(PRINT_PACKED, |port| {
             port.send_string(format);
             port.send_block(arguments.cast(), port.receive()[0] as usize);
-            loop {
+            let printed = loop {
                 match port.receive() {
-                    [printed, 0] => return printed as i32,
+                    [printed, 0] => break printed as i32,
                     [_, string] => {
                         port.send_string(core::ptr::with_exposed_provenance(string as usize))
                     }
                 }
-            }
+            };
+            // The host library answers a trap with `abort`, which drops what `stdout` has buffered.
+            port.begin(FLUSH);
+            port.send(STANDARD_OUTPUT, core::ptr::null(), 0);
+            port.wait();
+            printed
         })
     }
 }
