@@ -38,8 +38,10 @@ fn objects(path: &Path) -> Result<Vec<Vec<u8>>> {
     while let Some(member) = archive.next_entry() {
         let mut member = member?;
         if member.header().identifier().ends_with(b".o") {
-            let mut object = Vec::new();
-            member.read_to_end(&mut object)?;
+            let mut object = vec![0; member.header().size().try_into()?];
+            member
+                .read_exact(&mut object)
+                .context("the archive is cut short")?;
             objects.push(object);
         }
     }

@@ -38,12 +38,13 @@ fn one_configuration_links_for_both_vendors_wherever_it_is_moved() {
 
 #[test]
 fn only_programs_with_tasks_get_a_larger_stack_and_the_user_has_the_last_word() {
-    for (flag, setting, kibibytes) in [
-        ("-DTASKS", None, 8),
-        ("-DTASKS", Some("3072"), 3),
-        ("-UTASKS", None, 0),
+    for (gpu, flag, setting, kibibytes) in [
+        ("sm_90", "-DTASKS", None, 8),
+        ("gfx90a", "-DTASKS", None, 16),
+        ("sm_90", "-DTASKS", Some("3072"), 3),
+        ("sm_90", "-UTASKS", None, 0),
     ] {
-        let mut command = gridrt("openmp run --sim stack.c --");
+        let mut command = gridrt(&format!("openmp run --sim --gpu {gpu} stack.c --"));
         command.arg(flag).env_remove(STACK_SIZE);
         exits(kibibytes, command.envs(setting.map(|to| (STACK_SIZE, to))));
     }

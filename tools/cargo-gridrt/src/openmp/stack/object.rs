@@ -7,6 +7,8 @@ use core::ffi::{CStr, c_char, c_int};
 const MAKES_TASKS: &CStr = c"__gridrt_allocate_task";
 /// A constant that is left only in unoptimised code without LTO, whose frames are twice as large.
 const IS_UNOPTIMISED: &CStr = c"gridrt_assumes__task_alloc";
+/// There the larger size is the default, and also has to hold the kernel's own frame.
+const IS_FOR_AMD: &CStr = c"amdgcn-amd-amdhsa";
 
 /// The start of clang's description of a program's device code.
 #[repr(C)]
@@ -40,7 +42,7 @@ unsafe extern "C" fn __wrap___tgt_register_lib(binary: &Binary) {
             let has =
                 |text: &CStr| !memmem(start, size, text.as_ptr(), text.count_bytes()).is_null();
             if has(MAKES_TASKS) {
-                let bytes = if has(IS_UNOPTIMISED) {
+                let bytes = if has(IS_UNOPTIMISED) || has(IS_FOR_AMD) {
                     c"16384"
                 } else {
                     c"8192"
