@@ -1,5 +1,6 @@
 // Which thread runs a task, and when. Tasks keep their data in globals, or they would not move.
 #include "support/each_mode.h"
+#include "support/largest_block.h"
 #include "support/scale.h"
 
 enum { QUEUE_SLOTS = 256, DEPTH = 16, TRIPS = 40, LINKS = 500 };
@@ -284,18 +285,6 @@ static void launch(int pairs) {
     fetch_add(&others, 1);
   }
   EXPECT_EQ(links + others, 2 * pairs, "%d pairs of tasks", pairs);
-}
-
-// The largest block that the heap has, to within a page.
-static long largest_block(void) {
-  long size = 0;
-#pragma omp target map(size)
-  for (long step = 1l << 29; step >= 1 << 12; step /= 2) {
-    void *block = omp_alloc(size + step, omp_default_mem_alloc);
-    size += block ? step : 0;
-    omp_free(block, omp_default_mem_alloc);
-  }
-  return size;
 }
 
 int main(void) {
