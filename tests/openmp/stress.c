@@ -179,7 +179,8 @@ static void launches(void) {
   size_t before = free_memory();
   launch_some(scaled(4, 10000));
   size_t after = free_memory();
-  NOTE("launches: the driver had %zu bytes free, and has %zu\n", before, after);
+  if (before)
+    NOTE("launches: the driver had %zu bytes free, and has %zu\n", before, after);
   EXPECT_EQ(scale() == 1 || after >= before, 1, "%zu bytes were free, and %zu are", before, after);
 }
 
@@ -205,7 +206,8 @@ static void wait_for_others(int count, double patience) {
 static void at_once(int count, int is_deferred) {
   unsigned first_key = draw();
   int first_teams = RECORDS + between(1, MIN(scale(), 1000)), threads = MIN(scale(), 32);
-  double patience = scale() > 1 ? 0.02 : 0;
+  // The simulator runs one kernel at a time.
+  double patience = getenv("GRIDRT_SIM_GPU") ? 0 : 0.02;
   started = 0, memset(sums, 0, sizeof sums);
 #pragma omp target update to(started, sums)
 #pragma omp parallel for num_threads(count)
