@@ -3,35 +3,18 @@
 use anyhow::{Context, Result};
 use std::{
     env,
-    fs::{self, File, Permissions},
+    fmt::Debug,
+    fs::{self, Permissions},
     io::Write,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
+pub use gridrt_launch::output::{check, create, stage, write};
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Makes a file, and its folder. Nobody sees the file before `fill` has finished it.
-pub fn create(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let attempt = || {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().context("it is not a file's name")?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        fill(file.as_file_mut())?;
-        file.persist(&path)?;
-        anyhow::Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    create(path, |file| Ok(file.write_all(bytes)?))
 }
 
 /// Writes a file only if that changes it, so that what depends on it stays fresh.
@@ -58,17 +41,24 @@ pub fn modified(path: &Path) -> Result<SystemTime> {
     time.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Calls `make`, which writes `output` from `input`, unless this tool has done so for this input.
+/// Calls `make`, which writes `outputs` from `input`, unless this tool has done so for this input.
 ///
 /// Being newer than the input is not enough: cargo may put an older build back under its name.
-pub fn derive(output: &Path, input: &Path, make: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn derive(outputs: &[&Path], input: &Path, make: impl FnOnce() -> Result<()>) -> Result<()> {
     let times = (modified(input)?, modified(&env::current_exe()?)?);
-    let (stamp, path) = (format!("{times:?}"), output.with_added_extension("stamp"));
-    if output.exists() && fs::read_to_string(&path).is_ok_and(|old| old == stamp) {
+    keep(outputs, times, make)
+}
+
+/// Calls `make`, which writes `outputs`, unless they are as it left them for the same `key`.
+pub fn keep(outputs: &[&Path], key: impl Debug, make: impl FnOnce() -> Result<()>) -> Result<()> {
+    let state = |output| fs::metadata(output).and_then(|file| Ok((file.len(), file.modified()?)));
+    let stamp = || format!("{key:?} {:?}", Vec::from_iter(outputs.iter().map(state)));
+    let path = outputs[0].with_added_extension("stamp");
+    if fs::read_to_string(&path).is_ok_and(|old| old == stamp()) {
         return Ok(());
     }
     make()?;
-    write(&path, stamp.as_bytes())
+    write(&path, stamp().as_bytes())
 }
 
 /// The user's cache folder for gridrt, where `scripts/setup` also installs.

@@ -38,10 +38,16 @@ fn simulated_gpu(vendor: Vendor) -> Gpu {
     name.parse().expect("it is a supported GPU")
 }
 
+/// The vendor that a file of bitcode is for.
+pub fn vendor_of(bitcode: &Path) -> Result<Vendor> {
+    gridrt_link::vendor(&files::read(bitcode)?)
+        .with_context(|| format!("cannot use {}", bitcode.display()))
+}
+
 /// The path of an up-to-date image of `artifact`.
 pub fn specialise(artifact: &Path, gpu: Gpu) -> Result<PathBuf> {
     let path = artifact.with_extension(format!("{gpu}.{}", layout::IMAGE));
-    files::derive(&path, artifact, || {
+    files::derive(&[&path], artifact, || {
         let image = gridrt_link::specialise(&files::read(artifact)?, gpu)
             .with_context(|| format!("cannot compile {} for {gpu}", artifact.display()))?;
         files::write(&path, &image.to_bytes())

@@ -159,7 +159,7 @@ impl Test {
 pub fn runner(artifact: &Path, arguments: &[OsString]) -> Result<ExitCode> {
     let gpu = match images::chosen_gpu()? {
         Some(gpu) => gpu,
-        None => images::default_gpu_of(gridrt_link::vendor(&files::read(artifact)?)?),
+        None => images::default_gpu_of(images::vendor_of(artifact)?),
     };
     run_tests(artifact, gpu, arguments)
 }
@@ -199,7 +199,7 @@ impl Run {
         let image = images::specialise(&kernels[0].path, gpu)?;
         let host = project.build(None, &targets)?;
         let mut program = Command::new(&host[0].path);
-        process::exit_code(program.args(self.arguments).env(IMAGE_VARIABLE, image))
+        process::replace(program.args(self.arguments).env(IMAGE_VARIABLE, image))
     }
 }
 

@@ -1,8 +1,7 @@
 //! The tool as rustc's linker. It writes portable bitcode, which is later compiled for one GPU.
 
-use crate::files;
+use crate::{files, images};
 use anyhow::{Context, Result};
-use gridrt_gpu::Vendor;
 use std::{
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
@@ -50,7 +49,7 @@ impl Invocation {
     pub fn link(&self) -> Result<()> {
         let first = self.inputs.iter().find(|input| is_object(input));
         let first = first.context("rustc named no object")?;
-        let vendor: Vendor = gridrt_link::vendor(&files::read(first)?)?;
+        let vendor = images::vendor_of(first)?;
         files::write(&self.output, &gridrt_link::link(vendor, &self.inputs)?)
     }
 }

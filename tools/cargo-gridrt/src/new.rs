@@ -75,11 +75,15 @@ impl New {
             _ => format!("{line}\n"),
         });
         let manifest: String = lines.collect();
-        files::write(&self.folder.join("Cargo.toml"), manifest.as_bytes())?;
-        for (path, text) in FILES {
-            let text = text.replace(NAME, &crate_name);
-            files::write(&self.folder.join(path), text.as_bytes())?;
-        }
+        files::stage(&self.folder, |project| {
+            files::write(&project.join("Cargo.toml"), manifest.as_bytes())?;
+            FILES.into_iter().try_for_each(|(path, text)| {
+                files::write(
+                    &project.join(path),
+                    text.replace(NAME, &crate_name).as_bytes(),
+                )
+            })
+        })?;
         println!("created {folder}; in it, try `cargo run` and `cargo test`");
         Ok(())
     }

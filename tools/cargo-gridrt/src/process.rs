@@ -1,7 +1,11 @@
 //! Runs other programs.
 
 use anyhow::{Context, Result, ensure};
-use std::process::{Command, ExitCode, Stdio};
+use gridrt_launch::interrupt::tie;
+use std::{
+    os::unix::process::CommandExt,
+    process::{Command, ExitCode, Stdio},
+};
 
 fn cannot_run(command: &Command) -> String {
     format!("cannot run {}", command.get_program().display())
@@ -9,8 +13,13 @@ fn cannot_run(command: &Command) -> String {
 
 /// Runs a program to its end and passes on its exit status.
 pub fn exit_code(command: &mut Command) -> Result<ExitCode> {
-    let status = command.status().with_context(|| cannot_run(command))?;
+    let status = tie(command).status().with_context(|| cannot_run(command))?;
     Ok(gridrt_launch::exit_code(status))
+}
+
+/// Becomes a program, which so gets the signals that are meant for it. Returns only on failure.
+pub fn replace(command: &mut Command) -> Result<ExitCode> {
+    Err(command.exec()).with_context(|| cannot_run(command))
 }
 
 /// Runs a program that must succeed.
@@ -20,7 +29,7 @@ pub fn run(command: &mut Command) -> Result<()> {
 
 /// Runs a program that must succeed, and gives its standard output.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output();
+    let output = tie(command).stderr(Stdio::inherit()).output();
     let output = output.with_context(|| cannot_run(command))?;
     let (program, status) = (command.get_program().display(), output.status);
     ensure!(status.success(), "{program} failed ({status})");

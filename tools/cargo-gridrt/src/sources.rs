@@ -3,6 +3,7 @@
 use crate::{files, process};
 use anyhow::{Context, Result};
 use cargo_metadata::MetadataCommand;
+use gridrt_launch::interrupt::Scratch;
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -70,7 +71,7 @@ pub fn fetch(package: &str) -> Result<PathBuf> {
     let parent = copy.parent().expect("it was joined");
     fs::create_dir_all(parent)?;
     // Cargo downloads a package for whatever depends on it.
-    let stub = tempfile::tempdir_in(parent)?;
+    let stub = Scratch::within(parent)?;
     let manifest = stub.path().join("Cargo.toml");
     let text = format!(
         "workspace = {{}}\nlib.path = 'none.rs'\npackage = {{ name = 'stub', edition = '2024' }}\n\

@@ -61,13 +61,18 @@ pub struct ReadError {
     reason: String,
 }
 
-/// Starts every image. The encoding that follows may change with each version.
-const HEADER: &[u8] = concat!("gridrt image ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+/// Starts every image. The version, the encoded image and a checksum of all that follow.
+const MAGIC: &[u8] = b"gridrt image ";
+/// The encoding may change with each version.
+const VERSION: &[u8] = concat!(env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 impl Image {
     /// The contents of an image file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_extend(self, HEADER.to_vec()).expect("an image holds only plain data")
+        let bytes = postcard::to_extend(self, [MAGIC, VERSION].concat());
+        let mut bytes = bytes.expect("an image holds only plain data");
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
     }
 
     /// Reads an image file.
@@ -77,8 +82,12 @@ impl Image {
             reason: reason.to_owned(),
         };
         let bytes = fs::read(path).map_err(|cause| error(&cause.to_string()))?;
-        bytes
-            .strip_prefix(HEADER)
+        if !bytes.starts_with(MAGIC) {
+            return Err(error("it is not an image that `cargo gridrt` has built"));
+        }
+        (bytes.split_last_chunk())
+            .filter(|(checked, sum)| crc32fast::hash(checked).to_le_bytes() == **sum)
+            .and_then(|(checked, _)| checked.strip_prefix(MAGIC)?.strip_prefix(VERSION))
             .and_then(|body| postcard::from_bytes(body).ok())
             .ok_or_else(|| error("it is damaged or from another version of gridrt; build it again"))
     }

@@ -2,6 +2,8 @@
 
 pub mod bench;
 mod harness;
+pub mod interrupt;
+pub mod output;
 pub mod programs;
 mod settings;
 mod worker;

@@ -74,7 +74,10 @@ fn run_entries(pack: &Path, cli: &Cli) -> Result<()> {
         }
         println!("== {name}");
         let start = Instant::now();
-        let passed = run_entry(pack, &entry, cli).context(name.clone())?;
+        let passed = run_entry(pack, &entry, cli).unwrap_or_else(|error| {
+            eprintln!("error: {error:#}");
+            false
+        });
         let verdict = if passed { "ok" } else { "FAILED" };
         println!("== {name}: {verdict} in {:.1?}", start.elapsed());
         if !passed {

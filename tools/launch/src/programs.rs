@@ -1,6 +1,6 @@
 //! Starts the programs of a pack.
 
-use crate::layout;
+use crate::{interrupt, layout};
 use anyhow::{Context, Result};
 use gridrt_host::IMAGE_VARIABLE;
 use std::{
@@ -31,7 +31,8 @@ pub fn command(pack: &Path, program: &Path) -> Result<Command> {
 /// Runs a program to its end, or kills it after `limit` and gives no status.
 pub fn run(command: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
     let name = command.get_program().display().to_string();
-    let mut program = (command.spawn()).with_context(|| format!("cannot run {name}"))?;
+    let mut program =
+        (interrupt::tie(command).spawn()).with_context(|| format!("cannot run {name}"))?;
     if let Some(limit) = limit
         && program.wait_timeout(limit)?.is_none()
     {

@@ -17,6 +17,8 @@ use std::{
     },
     path::Path,
     process::{Child, Command},
+    sync::mpsc::{self, Receiver},
+    thread,
     time::Duration,
 };
 
@@ -50,9 +52,23 @@ fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
     socket.write_all((serde_json::to_string(message)? + "\n").as_bytes())
 }
 
+/// Reads the harness's lines, and ends this process once the harness is gone, even if a case hangs.
+fn lines_until_hang_up(socket: UnixStream) -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    thread::spawn(move || {
+        let mut read = BufReader::new(socket).lines().map_while(Result::ok);
+        if read.all(|line| sender.send(line).is_ok()) {
+            // Not `process::exit`, whose handlers may wait for the kernel.
+            signal_hook::low_level::exit(0);
+        }
+    });
+    lines
+}
+
 /// Is the worker for an image. A program that runs tests calls this for `worker IMAGE`.
 pub fn serve(image: &Path) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let lines = lines_until_hang_up(socket.try_clone()?);
     let load = || {
         let image = Image::read(image)?;
         let placement = Placement::choose(image.gpu)?;
@@ -63,8 +79,8 @@ pub fn serve(image: &Path) -> Result<()> {
         Err(error) => return Ok(send(&socket, &Outcome::from(error))?),
     };
     send(&socket, &Outcome::Finished)?;
-    for line in BufReader::new(&socket).lines() {
-        let case: Case = serde_json::from_str(&line?)?;
+    for line in lines {
+        let case: Case = serde_json::from_str(&line)?;
         let shape = Shape::new(Extent(case.teams), Extent(case.team_size));
         let result = device.reset().and_then(|()| {
             // SAFETY: a test takes no arguments.

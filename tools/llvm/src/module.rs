@@ -64,7 +64,10 @@ impl Context {
             );
             LLVMDisposeMemoryBuffer(buffer);
             if failed != 0 {
-                bail!("LLVM 22 cannot read this module: {}", take_message(message));
+                // Further lines quote the input, which may be binary.
+                let message = take_message(message);
+                let reason = message.lines().next().unwrap_or_default();
+                bail!("LLVM 22 cannot read this module: {reason}");
             }
         }
         Ok(Module { raw, context: self })

@@ -6,11 +6,11 @@ mod peers;
 mod plan;
 mod workloads;
 
-use crate::{GpuChoice, openmp::Compiler, pack, process, sources};
+use crate::{GpuChoice, files, openmp::Compiler, pack, process, sources};
 use anyhow::{Context, Result, ensure};
 use gridrt_gpu::Vendor;
 use gridrt_host::Placement;
-use gridrt_launch::bench::Options;
+use gridrt_launch::{bench::Options, interrupt::Scratch};
 use peers::Peers;
 use plan::Plan;
 use std::{ffi::OsString, path::PathBuf, process::Command};
@@ -44,11 +44,12 @@ impl Bench {
                 ),
             "this machine has no {gpu}: --pack FILE makes an archive for one that has"
         );
+        self.pack.as_deref().map_or(Ok(()), files::check)?;
         let checkout = sources::checkout()?;
         let checkout = checkout.context("the benchmarks are in a checkout: set GRIDRT_SOURCE")?;
         process::run(Command::new(checkout.join("scripts/setup")).arg("--peers"))?;
 
-        let staging = tempfile::tempdir()?;
+        let staging = Scratch::new()?;
         let peers = Peers::open(gpu, &self.gcc, staging.path())?;
         let (ours, benches) = (Compiler::with_runtime(gpu)?, checkout.join("benches"));
         let mut plan = Plan::new(&self.options, staging.path());

@@ -1,6 +1,6 @@
 //! A library of GCC's NVIDIA target, whose members are PTX text.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::io::Read;
 
 /// The members' names and contents, in order.
@@ -12,7 +12,9 @@ impl Archive {
         while let Some(member) = archive.next_entry() {
             let (mut member, mut contents) = (member?, Vec::new());
             member.read_to_end(&mut contents)?;
-            members.push((member.header().identifier().to_vec(), contents));
+            let header = member.header();
+            ensure!(contents.len() as u64 == header.size(), "it is cut short");
+            members.push((header.identifier().to_vec(), contents));
         }
         Ok(Self(members))
     }

@@ -2,6 +2,7 @@
 
 use crate::{files, process};
 use anyhow::{Context, Result, ensure};
+use gridrt_launch::interrupt::Scratch;
 use gridrt_link::GCC_OBJECT_MARK;
 use std::{
     ffi::{OsStr, OsString},
@@ -85,7 +86,7 @@ impl Gcc {
 
     /// Links a program with `option`, and fails unless that has gridrt's barriers.
     pub fn check_takes(&self, option: &str) -> Result<()> {
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         let (source, program) = (folder.path().join("trial.c"), folder.path().join("trial"));
         files::write(&source, TRIAL_PROGRAM.as_bytes())?;
         let mut link = Command::new(&self.program);

@@ -14,6 +14,7 @@ use compiler::Gcc;
 use gridrt_gpu::Vendor;
 use std::{
     ffi::OsString,
+    fs,
     path::{self, Path, PathBuf},
 };
 
@@ -54,7 +55,10 @@ pub fn build(gcc: OsString, folder: &Path) -> Result<String> {
     narrow_inlined_fences(&mut archive).with_context(unknown)?;
     archive.replace(layout::BARRIERS, &object)?;
     files::update(&copy, &archive.to_bytes()?)?;
-    gcc.check_takes(&option)?;
+    if let Err(error) = gcc.check_takes(&option) {
+        fs::remove_file(copy)?;
+        return Err(error);
+    }
     Ok(option)
 }
 

@@ -51,9 +51,7 @@ fn device_link() -> String {
 }
 
 /// Writes the files to `folder`, and gives their paths.
-pub fn install(folder: &Path) -> Result<Vec<PathBuf>> {
-    let cuda = cuda_tools()?;
-    let cuda = cuda.as_deref();
+pub fn install(folder: &Path, cuda: Option<&str>) -> Result<Vec<PathBuf>> {
     let has_rocm = toolkits::finds_rocm();
     install_flang_steps(folder)?;
     let names = include_bytes!("link-steps/names.yaml");
@@ -113,7 +111,8 @@ pub fn install_other(folder: &Path, bitcode: &Path, has_lto: bool) -> Result<()>
     Ok(())
 }
 
-fn cuda_tools() -> Result<Option<String>> {
+/// The folder of NVIDIA's tools, as the files name it.
+pub fn cuda_tools() -> Result<Option<String>> {
     let text = |path: PathBuf| path.to_str().map(str::to_owned);
     let found = toolkits::cuda_tools()?.map(text);
     (found.map(|path| path.context("the CUDA tools' path is not UTF-8"))).transpose()

@@ -16,7 +16,7 @@ use crate::{GpuChoice, process};
 use anyhow::Result;
 use gridrt_gpu::Vendor;
 use gridrt_host::Placement;
-use gridrt_launch::Settings;
+use gridrt_launch::{Settings, interrupt::Scratch};
 use std::{
     ffi::OsString,
     path::PathBuf,
@@ -67,7 +67,7 @@ impl Run {
     fn run(self) -> Result<ExitCode> {
         let gpu = self.gpu.get();
         let compiler = Compiler::with_runtime(gpu)?;
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         let placement = Placement::choose_for_openmp(gpu)?;
         let mut program = if let Placement::Simulator { .. } = placement {
             simulate::build(&compiler, gpu, &self.files, &self.flags, folder.path())?

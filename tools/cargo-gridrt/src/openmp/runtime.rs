@@ -15,24 +15,29 @@ const HEADERS: [&str; 3] = [
 /// Writes the headers, the libraries of `vendors` and the configuration files to `folder`, and gives
 /// the paths of those files.
 pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
-    let configs = config::install(folder)?;
-    files::update(&folder.join(stack::ARCHIVE), &stack::archive()?)?;
+    let cuda = config::cuda_tools()?;
     let project = Project::of_gridrt("gridrt")?.release();
+    let built = vendors
+        .iter()
+        .map(|&vendor| Ok((vendor, build(&project, vendor)?)));
+    let built: Vec<_> = built.collect::<Result<_>>()?;
+    files::update(&folder.join(stack::ARCHIVE), &stack::archive()?)?;
     for name in HEADERS {
         files::update(&folder.join(name), &files::read(&project.file(name))?)?;
     }
-    for &vendor in vendors {
+    for (vendor, libraries) in built {
         let bitcode_name = match vendor {
             Vendor::Nvidia => "libomptarget-nvptx.bc",
             Vendor::Amd => "libomptarget-amdgpu.bc",
         };
         let folder = folder.join(vendor.triple());
         let names = [bitcode_name, "libompdevice.a", "gridrt-cancellation.bc"];
-        for (name, built) in names.into_iter().zip(build(&project, vendor)?) {
+        for (name, built) in names.into_iter().zip(libraries) {
             files::update(&folder.join(name), &files::read(&built)?)?;
         }
     }
-    Ok(configs)
+    // Last, since with these but no libraries a compiler would link LLVM's runtime unnoticed.
+    config::install(folder, cuda.as_deref())
 }
 
 /// The paths of an up-to-date bitcode library, archive and switch for cancellation.
@@ -40,7 +45,7 @@ fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 3]> {
     let portable = &project.library(vendor, "openmp")?;
     let [bitcode, archive, cancellation] =
         ["openmp.bc", "openmp.a", "cancellation.bc"].map(|end| portable.with_extension(end));
-    files::derive(&archive, portable, || {
+    files::derive(&[&archive, &bitcode, &cancellation], portable, || {
         let library = gridrt_link::library(&files::read(portable)?)?;
         files::write(&bitcode, &library.bitcode)?;
         files::write(&cancellation, &library.cancellation)?;

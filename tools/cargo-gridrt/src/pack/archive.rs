@@ -2,6 +2,7 @@
 //! end marker, so a part that is slow to compress can be kept and used again.
 
 use anyhow::{Context, Result, ensure};
+use gridrt_launch::interrupt::tie;
 use std::{
     fs::File,
     io::Write,
@@ -76,7 +77,7 @@ fn tar(members: &[Member]) -> Result<Vec<u8>> {
 }
 
 fn compress(file: &File, bytes: &[u8], level: &str) -> Result<()> {
-    let mut xz = Command::new("xz")
+    let mut xz = tie(&mut Command::new("xz"))
         .args(["--threads=0", level])
         .stdin(Stdio::piped())
         .stdout(file.try_clone()?)

@@ -39,13 +39,13 @@ pub fn compressed(programs: &[Member]) -> Result<Option<PathBuf>> {
         (name, path, files::modified(path)?).hash(&mut hasher);
     }
     let part = files::cache()?.join(format!("libraries-{:016x}.tar.xz", hasher.finish()));
-    if !part.exists() {
+    files::keep(&[&part], (), || {
         eprintln!("compressing clang's host libraries, which takes a minute or two the first time");
         let members: Vec<_> = (libraries.into_iter())
             .map(|(name, path)| Member::new(Path::new(layout::LIBRARIES).join(name), path))
             .collect();
-        files::create(&part, |file| archive::append_open(file, &members))?;
-    }
+        files::create(&part, |file| archive::append_open(file, &members))
+    })?;
     Ok(Some(part))
 }
 

@@ -14,7 +14,7 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use gridrt_gpu::Gpu;
-use gridrt_launch::layout;
+use gridrt_launch::{interrupt::Scratch, layout};
 use rayon::prelude::*;
 use std::{
     collections::HashSet,
@@ -52,7 +52,8 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self) -> Result<()> {
-        let (gpu, staging) = (self.gpu.get(), tempfile::tempdir()?);
+        files::check(&self.out)?;
+        let (gpu, staging) = (self.gpu.get(), Scratch::new()?);
         let programs = self.openmp_programs(gpu, staging.path())?;
         let rust = (!self.no_rust).then(|| self.rust_targets(gpu, staging.path()));
         write(
@@ -107,11 +108,12 @@ impl Pack {
 
 /// Writes a pack of the launcher, `programs` with their libraries, and `others`.
 pub fn write(out: &Path, gpu: Gpu, programs: Vec<Member>, others: Vec<Member>) -> Result<()> {
-    let (staging, mut members) = (tempfile::tempdir()?, programs);
+    let (staging, mut members) = (Scratch::new()?, programs);
     let libraries = libraries::compressed(&members)?;
     members.extend(libraries.is_some().then(libraries::openmp_alias));
-    members.push(launcher(staging.path())?);
     members.extend(others);
+    // Last, so that an archive that is cut short cannot run some of its tests and pass.
+    members.push(launcher(staging.path())?);
     let mut names = HashSet::new();
     for Member { name, .. } in &members {
         ensure!(

@@ -202,6 +202,14 @@ fn an_unknown_library_is_refused_and_nothing_is_written() {
 }
 
 #[test]
+fn a_library_that_is_cut_short_is_refused() {
+    let (folder, stock) = (awkward_folder(), installed_library());
+    let gcc = gcc_with_edits(folder.path(), &[]);
+    fs::write(gcc.with_extension("a"), &stock[..stock.len() - 100]).unwrap();
+    exits(1, &mut build(gcc, folder.path())).has("gcc.a: it is cut short");
+}
+
+#[test]
 fn an_unfit_compiler_is_refused() {
     for (question, answer, message) in [
         (
@@ -220,6 +228,7 @@ fn an_unfit_compiler_is_refused() {
         let folder = awkward_folder();
         let gcc = altered_gcc(folder.path(), question, answer);
         exits(1, &mut build(gcc, folder.path())).has(message);
+        assert!(!folder.path().join("elsewhere/12").join(LIBRARY).exists());
     }
     exits(1, &mut build("no-such-gcc", Path::new("unused"))).has("cannot run no-such-gcc");
 }

@@ -1,5 +1,6 @@
 //! Runs `cargo gridrt` as a user does, on the project in `tests/fixture`.
 
+mod damage;
 mod device_tests;
 mod driver;
 mod errors;
@@ -8,6 +9,7 @@ mod hip;
 mod launches;
 mod new;
 mod openmp;
+mod outputs;
 mod pack;
 mod programs;
 mod support;

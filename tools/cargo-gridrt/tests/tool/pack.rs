@@ -4,7 +4,7 @@ use crate::{
     programs::SCALED,
     support::{awkward_folder, exits, gridrt},
 };
-use std::process::Command;
+use std::{fs, process::Command};
 
 #[test]
 fn a_pack_runs_all_or_some_of_its_entries() {
@@ -35,4 +35,11 @@ fn a_pack_runs_all_or_some_of_its_entries() {
         .has("error: failed: tests/outcomes\n");
     launch(1, "--timeout 1 openmp -- 60").has("openmp/sleep: did not finish within 1 s");
     launch(1, "benches").has("the pack has no `benches`");
+
+    // A damaged entry fails alone, and an archive that is cut short has no launcher.
+    fs::write(launcher.with_file_name("tests/outcomes.image"), "").unwrap();
+    launch(1, "--sim tests examples")
+        .has("outcomes.image: it is not an image")
+        .has("== examples/arguments: ok");
+    exits(0, Command::new("tar").arg("-tf").arg(&archive)).ends_with("/launch\n");
 }

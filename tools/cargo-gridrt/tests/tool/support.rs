@@ -51,6 +51,14 @@ pub fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// Builds one of the fixture's targets, such as `--test outcomes`, and gives its image.
+pub fn image(target: &str, out: &Path) -> PathBuf {
+    let mut build = gridrt(&format!("build --gpu sm_90 {target} --out"));
+    let output = build.arg(out).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    str::from_utf8(&output.stdout).unwrap().trim_end().into()
+}
+
 /// Builds one of the fixture's stand-ins for a driver, and gives a folder that holds only that.
 pub fn stand_in(source: &str, library: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source);

@@ -7,7 +7,7 @@ mod chart;
 mod results;
 mod table;
 
-use crate::{layout, programs};
+use crate::{layout, output, programs};
 use anyhow::{Context, Result, ensure};
 use gridrt_host::HARDWARE_VARIABLE;
 use results::Results;
@@ -80,6 +80,9 @@ impl Options {
     /// Runs the benchmarks of a pack and prints the table. Fails if one of gridrt's does.
     pub fn run(&self, pack: &Path) -> Result<()> {
         let mut entries = self.entries(pack)?;
+        for path in self.json.iter().chain(&self.chart) {
+            output::check(path)?;
+        }
         let mut results = Results::default();
         for round in 1..=self.rounds {
             let mut finished = Vec::new();
@@ -97,8 +100,7 @@ impl Options {
         let json = serde_json::to_string_pretty(&rows)?;
         for (path, text) in [(&self.json, json), (&self.chart, chart::svg(&rows))] {
             if let Some(path) = path {
-                fs::write(path, text)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
+                output::write(path, text.as_bytes())?;
             }
         }
         let failed = results.our_failures();
