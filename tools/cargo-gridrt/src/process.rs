@@ -1,7 +1,7 @@
 //! Runs other programs.
 
 use anyhow::{Context, Result, ensure};
-use gridrt_launch::interrupt::tie;
+use gridrt_launch::interrupt::{Scratch, tie};
 use std::{
     os::unix::process::CommandExt,
     process::{Command, ExitCode, Stdio},
@@ -25,6 +25,12 @@ pub fn replace(command: &mut Command) -> Result<ExitCode> {
 /// Runs a program that must succeed.
 pub fn run(command: &mut Command) -> Result<()> {
     output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// The same for a compiler, which would leave its temporary files behind on an interrupt.
+pub fn compile(command: &mut Command) -> Result<()> {
+    let scratch = Scratch::new()?;
+    run(command.env("TMPDIR", scratch.path()))
 }
 
 /// Runs a program that must succeed, and gives its standard output.

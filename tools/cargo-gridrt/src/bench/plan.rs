@@ -107,7 +107,7 @@ impl Build {
     fn run(mut self) -> Result<Option<Self>> {
         let name = self.name.display();
         eprintln!("building {name}");
-        match self.commands.iter_mut().try_for_each(process::run) {
+        match self.commands.iter_mut().try_for_each(process::compile) {
             Err(error) if !self.is_ours => {
                 eprintln!("{name} is left out: {error:#}");
                 Ok(None)

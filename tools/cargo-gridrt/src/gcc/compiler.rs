@@ -91,7 +91,7 @@ impl Gcc {
         files::write(&source, TRIAL_PROGRAM.as_bytes())?;
         let mut link = Command::new(&self.program);
         link.args(OFFLOAD_FLAGS).arg(option);
-        process::run(link.arg(source).arg("-o").arg(&program))?;
+        process::compile(link.arg(source).arg("-o").arg(&program))?;
         ensure!(
             String::from_utf8_lossy(&files::read(&program)?).contains(GCC_OBJECT_MARK),
             "{} keeps its own barriers in spite of {option}",

@@ -75,6 +75,6 @@ impl Compiler {
             self.gpu.vendor() == Vendor::Amd || toolkits::accepts(command()?, "CUDA"),
             "clang finds no CUDA tools: run scripts/setup, or set GRIDRT_CUDA to a CUDA toolkit"
         );
-        process::run(&mut command()?)
+        process::compile(&mut command()?)
     }
 }

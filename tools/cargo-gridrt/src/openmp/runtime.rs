@@ -36,7 +36,7 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
             files::update(&folder.join(name), &files::read(&built)?)?;
         }
     }
-    // Last, since with these but no libraries a compiler would link LLVM's runtime unnoticed.
+    // Last, so that a folder with configuration files has the libraries that they name.
     config::install(folder, cuda.as_deref())
 }
 

@@ -49,7 +49,7 @@ pub fn build(
         command.args(is_clang.then_some(feature));
         command.arg(format!("-Wl,--device-compiler={feature}"));
     }
-    process::run(&mut command)?;
+    process::compile(&mut command)?;
     let mut program = Command::new(program);
     program.env("GRIDRT_SIM_GPU", gpu.name());
     Ok(program)

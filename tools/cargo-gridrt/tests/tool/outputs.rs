@@ -64,22 +64,39 @@ fn a_runtime_that_fails_to_build_leaves_no_configuration() {
     assert!(is_empty(folder.path()));
 }
 
-#[test]
-fn a_signal_in_the_middle_of_a_pack() {
+/// Runs `command` with a stand-in for `program`, which does `work` and then signals the tool.
+fn interrupt(mut command: Command, program: &str, work: &str) {
     let (tools, out) = (awkward_folder(), awkward_folder());
-    let xz = "#!/bin/sh\necho partial; kill $PPID\n\
-        for _ in $(seq 200); do sleep 0.1; done; echo outlived >&2\n";
+    let script = format!(
+        "#!/bin/sh\n{work}; kill $PPID\nfor _ in $(seq 200); do sleep 0.1; done; echo outlived >&2\n"
+    );
     // A file that this process has open could reach the child of another test, and stay busy.
     let mut write = Command::new("sh");
-    write.args(["-c", r#"printf %s "$0" >xz; chmod +x xz"#, xz]);
-    exits(0, write.current_dir(&tools));
+    write.args(["-c", r#"printf %s "$0" >"$1"; chmod +x "$1""#]);
+    exits(0, write.args([&script, program]).current_dir(&tools));
     let path = format!("{}:{}", tools.path().display(), env::var("PATH").unwrap());
-    let mut pack = gridrt("pack --no-rust --out");
-    pack.arg(out.path().join("pack.tar.xz"));
-    let output = (pack.env("PATH", path).env("TMPDIR", out.path()).output()).unwrap();
+    command.env("PATH", path).env("TMPDIR", out.path());
+    let output = command.arg(out.path().join("output")).output().unwrap();
     assert_eq!(output.status.signal(), Some(SIGTERM), "{output:?}");
     assert!(!String::from_utf8_lossy(&output.stderr).contains("outlived"));
     assert!(is_empty(out.path()));
+}
+
+#[test]
+fn a_signal_in_the_middle_of_a_pack() {
+    interrupt(gridrt("pack --no-rust --out"), "xz", "echo partial");
+}
+
+#[test]
+fn a_signal_in_the_middle_of_a_compile() {
+    let mut pack = gridrt("pack --no-rust --gpu gfx90a --openmp sum.c --out");
+    pack.env("GRIDRT_CLANG", "clang");
+    // Only the compile itself has a configuration file.
+    interrupt(
+        pack,
+        "clang",
+        r#"[ "$1" = --config ] || exec clang-22 "$@"; mktemp"#,
+    );
 }
 
 #[test]
