@@ -216,12 +216,12 @@ pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
 #[inline(always)]
 fn record_loop<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     let Iterations { first, last, .. } = composite::own_chunk(iterations).unwrap_or(iterations);
-    if region::members().is_none() {
+    let Some(members) = region::members() else {
         if !first.is_zero() {
             lone_first().set(first.as_());
         }
         return lone_trips().mine().set(last.as_() - first.as_() + 1);
-    }
+    };
     if schedule.is_ordered && (last - first).as_() >= u32::MAX.into() {
         messages::stop(c"an ordered loop has more than 2^32 - 1 iterations");
     }
@@ -231,7 +231,7 @@ fn record_loop<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
     if lanes.is_leader() {
         wait_until(|| record.progress.lap.load(Acquire) == lap);
         if !cancel::is_region_cancelled() {
-            record.fill_in(Loop::new(first.as_(), last.as_(), schedule));
+            record.fill_in(Loop::new(first.as_(), last.as_(), schedule, members.size()));
         }
     }
     lanes.sync();
@@ -247,11 +247,11 @@ pub(super) fn wait_until(is_ready: impl Fn() -> bool) {
 
 impl Loop {
     #[inline(always)]
-    fn new(first: u64, last: u64, schedule: Schedule) -> Self {
+    fn new(first: u64, last: u64, schedule: Schedule, threads: u32) -> Self {
         let (kind, span) = (schedule.kind, last - first);
         let is_ordered = schedule.is_ordered || doacross::is_running();
         if kind == Kind::Static && schedule.chunk == 0 {
-            let chunks = span.min((region::thread_count() - 1).into()) as u32 + 1;
+            let chunks = span.min((threads - 1).into()) as u32 + 1;
             return Self {
                 first,
                 last,
@@ -275,7 +275,7 @@ impl Loop {
 
     /// The iterations of `count` chunks from `index` on, of which the first exists.
     #[inline(always)]
-    fn chunks_from<T: Index>(&self, index: u32, count: u32) -> Chunk<T> {
+    fn chunks_from<T: Index>(&self, index: u32, count: u32, sharer: Sharer) -> Chunk<T> {
         let (first, last, chunk) = (
             T::truncate(self.first),
             T::truncate(self.last),
@@ -287,7 +287,7 @@ impl Loop {
                 last,
                 max: last,
             }
-            .block(Sharer::thread());
+            .block(sharer);
             return Chunk {
                 first: share.first,
                 last: share.last,
@@ -311,9 +311,13 @@ impl Loop {
 /// This thread's next chunk, or `None` once the loop has no more for it.
 #[inline(always)]
 pub fn next<T: Index>() -> Option<Chunk<T>> {
-    if region::members().is_none() {
+    let Some(members) = region::members() else {
         return lone_chunk();
-    }
+    };
+    let sharer = Sharer {
+        number: members.rank(),
+        count: members.size(),
+    };
     // A cancelled loop does not stop it: this thread may still be in an earlier one with `nowait`.
     if cancel::is_region_cancelled() {
         return None;
@@ -323,7 +327,7 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
     let own_static_chunk = rounds()
         .mine()
         .get()
-        .saturating_mul(region::thread_count())
+        .saturating_mul(sharer.count)
         .saturating_add(thread());
 
     if !INDEPENDENT_LANES && shape.is_ordered {
@@ -343,9 +347,9 @@ pub fn next<T: Index>() -> Option<Chunk<T>> {
         rounds().mine().set(rounds().mine().get() + 1);
         (own_static_chunk, 1)
     } else {
-        take(&record.progress, shape, lanes)
+        take(&record.progress, shape, lanes, sharer.count)
     };
-    let chunk = (index < shape.chunks).then(|| shape.chunks_from::<T>(index, count))?;
+    let chunk = (index < shape.chunks).then(|| shape.chunks_from::<T>(index, count, sharer))?;
     if shape.is_ordered {
         iteration()
             .mine()
@@ -374,13 +378,13 @@ fn lone_chunk<T: Index>() -> Option<Chunk<T>> {
 
 /// Takes chunks for each lane from the counter. Returns this lane's first, and how many it has.
 #[inline(always)]
-fn take(progress: &Progress, shape: Loop, lanes: Group) -> (u32, u32) {
+fn take(progress: &Progress, shape: Loop, lanes: Group, threads: u32) -> (u32, u32) {
     let (mut first, mut count) = (0, 1);
     if shape.kind == Kind::Guided {
         let remaining = shape
             .chunks
             .saturating_sub(progress.chunks_taken.load(Relaxed));
-        count = lanes.broadcast((remaining / (2 * region::thread_count()).max(1)).max(1));
+        count = lanes.broadcast((remaining / (2 * threads).max(1)).max(1));
     }
     if lanes.is_leader() {
         first = progress

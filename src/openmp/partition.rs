@@ -80,10 +80,10 @@ impl Sharer {
 
     #[inline(always)]
     pub fn thread() -> Self {
-        let count = region::thread_count();
+        let (number, count) = region::members().map_or((0, 1), |all| (all.rank(), all.size()));
         // SAFETY: a region's threads are those of one team.
         unsafe { core::hint::assert_unchecked(count <= MAX_TEAM_SIZE) };
-        Self::one_of(region::thread_number(), count)
+        Self::one_of(number, count)
     }
 }
 
