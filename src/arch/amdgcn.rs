@@ -235,6 +235,12 @@ pub fn keep_before_barrier() {}
 #[inline(always)]
 pub fn join_before_loop() {}
 
+/// The same word. Only NVIDIA has predicated instructions to keep.
+#[inline(always)]
+pub fn keep_conditional(word: u32) -> u32 {
+    word
+}
+
 /// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since
 /// the last aligned barrier, and an aligned barrier with none before the end of the kernel.
 #[inline(always)]

@@ -52,6 +52,7 @@ intrinsics! {
     "llvm.nvvm.barrier.cta.red.and.count" fn bar_and_count(id: u32, threads: u32, predicate: bool) -> bool;
     "llvm.nvvm.barrier.cta.red.or.count" fn bar_or_count(id: u32, threads: u32, predicate: bool) -> bool;
     "llvm.nvvm.barrier.cta.red.popc.count" fn bar_popc_count(id: u32, threads: u32, predicate: bool) -> u32;
+    "llvm.nvvm.move.i32" fn move_word(word: u32) -> u32;
     "llvm.nvvm.nanosleep" fn nanosleep(nanoseconds: u32);
     "llvm.nvvm.exit" fn llvm_exit() -> !;
     "llvm.trap" fn llvm_trap() -> !;
@@ -251,6 +252,14 @@ pub fn keep_before_barrier() {
 #[inline(always)]
 pub fn join_before_loop() {
     keep_before_barrier();
+}
+
+/// The same word. What computes it under a condition stays one predicated instruction, which LLVM
+/// would make two: a choice of the operand, and the operation.
+#[inline(always)]
+pub fn keep_conditional(word: u32) -> u32 {
+    // SAFETY: it is a copy.
+    unsafe { move_word(word) }
 }
 
 /// A side effect that costs next to nothing. LLVM's OpenMP optimiser deletes a fence with none since

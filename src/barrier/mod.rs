@@ -110,7 +110,8 @@ impl Members {
                 Extent::Team => _ = arch::barrier(Attendance::Team),
                 Extent::Warps => _ = arch::barrier(Attendance::Warps(self.counted())),
                 Extent::First
-                    if self.are_whole_warps() && arch::barrier(Attendance::Warps(self.size)) => {}
+                    if self.are_whole_warps()
+                        && arch::barrier(Attendance::Warps(self.counted())) => {}
                 Extent::First if self.size <= warp_size() => self.warp().sync(),
                 Extent::First => _ = software::meet(self.warp(), self.warp_count(), 0, true),
             }
@@ -127,7 +128,8 @@ impl Members {
     pub unsafe fn arrive(self) {
         // SAFETY: the caller vouches for who arrives.
         unsafe {
-            if self.size > warp_size() && !(self.are_whole_warps() && arch::arrive(self.size)) {
+            if self.size > warp_size() && !(self.are_whole_warps() && arch::arrive(self.counted()))
+            {
                 software::meet(self.warp(), self.warp_count(), 0, false);
             }
         }
@@ -141,7 +143,7 @@ impl Members {
             Extent::Warps => Some(Attendance::Warps(self.counted())),
             Extent::First => self
                 .are_whole_warps()
-                .then_some(Attendance::Warps(self.size)),
+                .then_some(Attendance::Warps(self.counted())),
         };
         // SAFETY: all members make this call.
         let result = who.and_then(|who| unsafe { arch::voting_barrier(who, vote, predicate) });
@@ -159,7 +161,9 @@ impl Members {
     /// Whether the members are several warps, all full.
     #[inline(always)]
     fn are_whole_warps(self) -> bool {
-        self.size > warp_size() && lane_of(self.size) == 0
+        // From an equality, LLVM would pass the size itself to the barrier. `ptxas` refuses a
+        // constant that is no multiple of a warp, even in code that cannot run.
+        self.size > warp_size() && self.counted() <= self.size
     }
 
     /// The threads that a hardware barrier counts for the members' warps.

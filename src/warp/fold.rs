@@ -230,7 +230,7 @@ fn reduce_rows<T: Pod>(span: u32, mut value: T, op: impl Operator<T>) -> T {
 
 /// Scans each warp, or each tile within a row, of which `mask` has the first lanes.
 #[inline(always)]
-fn scan_rows<T: Pod>(mask: LaneMask, span: u32, mut value: T, op: impl Operator<T>) -> T {
+fn scan_rows<T: Pod, O: Operator<T>>(mask: LaneMask, span: u32, mut value: T, op: O) -> T {
     let (lane, width) = (lane_id(), span.min(ROW_SIZE));
     for_block_sizes!(width, |delta| {
         // SAFETY: all lanes of the mask are here, and the distance is in range.
@@ -239,6 +239,9 @@ fn scan_rows<T: Pod>(mask: LaneMask, span: u32, mut value: T, op: impl Operator<
         });
         if lane & (width - 1) >= delta {
             value = op.apply(before, value);
+            if O::ON_WORDS.is_some() {
+                value = map_words(value, arch::keep_conditional);
+            }
         }
     });
     if span > ROW_SIZE {

@@ -21,6 +21,7 @@ impl<'m> Builder<'_, 'm> {
             ["read", "ptx", "sreg", ref register @ ..] => {
                 return self.read(call, special(register)?);
             }
+            ["move"] => return self.all(&args[..1]),
             ["activemask"] => Intrinsic::Read(Special::ActiveMask),
             ["bar", "warp", "sync"] => masked(Masked::Sync),
             ["shfl", "sync", "idx"] => masked(Masked::Shuffle(Shuffle::Index)),

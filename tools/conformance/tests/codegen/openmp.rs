@@ -1,7 +1,7 @@
 //! The code of OpenMP programs after the device link.
 
 use crate::support::{RUNTIME, assert_awaits_write_backs, barriers, both_vendors, functions, gpu};
-use gridrt_conformance::{Program, run};
+use gridrt_conformance::{Program, random, run};
 use gridrt_gpu::Gpu;
 use gridrt_llvm::Context;
 use regex::Regex;
@@ -177,6 +177,20 @@ fn a_warp_is_whole_at_the_barrier_before_a_dynamic_loop() {
         let branch = Regex::new(&format!(r"@!?P\d BRA `\({label}\)")).unwrap();
         assert!(!branch.is_match(kernel), "{label} in {kernel}");
     }
+}
+
+/// This program has a region of 33 threads, whose size LLVM knows on a path that cannot run.
+#[test]
+fn no_hardware_barrier_counts_part_of_a_warp() {
+    let source = tempfile::NamedTempFile::with_suffix(".c").unwrap();
+    fs::write(&source, random::program(14)).unwrap();
+    let image = built(
+        source.path().to_str().unwrap(),
+        gpu("sm_90"),
+        &["-O2"],
+        ".img",
+    );
+    assert!(image.starts_with(b"\x7fELF"));
 }
 
 /// clang runs `ptxas` and `nvlink` on the way to the cubin.
