@@ -182,14 +182,10 @@ fn a_warp_is_whole_at_the_barrier_before_a_dynamic_loop() {
 /// This program has a region of 33 threads, whose size LLVM knows on a path that cannot run.
 #[test]
 fn no_hardware_barrier_counts_part_of_a_warp() {
-    let source = tempfile::NamedTempFile::with_suffix(".c").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("random.c");
     fs::write(&source, random::program(14)).unwrap();
-    let image = built(
-        source.path().to_str().unwrap(),
-        gpu("sm_90"),
-        &["-O2"],
-        ".img",
-    );
+    let image = built(source.to_str().unwrap(), gpu("sm_90"), &["-O2"], ".img");
     assert!(image.starts_with(b"\x7fELF"));
 }
 
