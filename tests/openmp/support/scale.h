@@ -1,4 +1,4 @@
-// Programs are sized for the simulator. GRIDRT_TEST_SCALE=1000 suits a real GPU.
+// Programs are sized for the simulator. GRIDRT_TEST_SCALE multiplies their work, for a real GPU.
 #pragma once
 #include <stdlib.h>
 
