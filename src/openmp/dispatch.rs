@@ -1,14 +1,15 @@
 //! Loops whose chunks the runtime hands out one by one: dynamic, guided, runtime and ordered.
 //!
 //! Each loop has a record in a small ring, so threads can pass `nowait` loops without a barrier.
-//! Each warp fills the record in, with the same values, so none waits for another to. The last to
-//! leave clears it. The lanes of a warp take their chunks with one atomic.
+//! Each thread fills the record in, with the same values, so none waits for another to, and LLVM can
+//! keep them in registers. The last to leave clears it. The lanes of a warp take their chunks with
+//! one atomic.
 
 use super::partition::{Index, Iterations, Sharer};
 use super::region::{self, thread};
 use super::{cancel, composite, doacross, escaping, messages, settings};
 use crate::arch::{self, INDEPENDENT_LANES};
-use crate::sync::{Atomic, Ordering::*, scope::Team};
+use crate::sync::{Agreed, Atomic, Ordering::*, scope::Team};
 use crate::warp::Group;
 use crate::{op, shared};
 
@@ -83,34 +84,34 @@ struct Progress {
 /// A loop's progress, and the fields of its [`Loop`].
 struct Record {
     progress: Progress,
-    first: Atomic<u64, Team>,
-    last: Atomic<u64, Team>,
-    chunk: Atomic<u64, Team>,
-    chunks: Atomic<u32, Team>,
+    first: Agreed<u64>,
+    last: Agreed<u64>,
+    chunk: Agreed<u64>,
+    chunks: Agreed<u32>,
     /// Twice the kind, plus 1 if it is ordered.
-    manner: Atomic<u32, Team>,
+    manner: Agreed<u32>,
 }
 
 impl Record {
     #[inline(always)]
     fn fill_in(&self, shape: Loop) {
-        self.first.store(shape.first, Relaxed);
-        self.last.store(shape.last, Relaxed);
-        self.chunk.store(shape.chunk, Relaxed);
-        self.chunks.store(shape.chunks, Relaxed);
+        self.first.set(shape.first);
+        self.last.set(shape.last);
+        self.chunk.set(shape.chunk);
+        self.chunks.set(shape.chunks);
         let manner = 2 * shape.kind as u32 + u32::from(shape.is_ordered);
-        self.manner.store(manner, Relaxed);
+        self.manner.set(manner);
         if shape.kind != Kind::Dynamic || shape.is_ordered {
-            has_other_manners().atomic().store(1, Relaxed);
+            has_other_manners().agreed().set(1);
         }
     }
 
     #[inline(always)]
     fn shape(&self) -> Loop {
-        let (kind, is_ordered) = if has_other_manners().atomic().load(Relaxed) == 0 {
+        let (kind, is_ordered) = if has_other_manners().agreed().get() == 0 {
             (Kind::Dynamic, false)
         } else {
-            let manner = self.manner.load(Relaxed);
+            let manner = self.manner.get();
             let kind = match manner / 2 {
                 kind if kind == Kind::Static as u32 => Kind::Static,
                 kind if kind == Kind::Guided as u32 => Kind::Guided,
@@ -119,10 +120,10 @@ impl Record {
             (kind, manner % 2 == 1)
         };
         Loop {
-            first: self.first.load(Relaxed),
-            last: self.last.load(Relaxed),
-            chunk: self.chunk.load(Relaxed),
-            chunks: self.chunks.load(Relaxed),
+            first: self.first.get(),
+            last: self.last.get(),
+            chunk: self.chunk.get(),
+            chunks: self.chunks.get(),
             kind,
             is_ordered,
         }
@@ -197,44 +198,41 @@ pub(super) fn init_thread() {
 /// The lanes here that are in the same loop as this one.
 #[inline(always)]
 fn lanes_in_loop() -> Group {
-    let (lanes, done) = (Group::here(), loops_done().mine().get());
-    // Matching takes a loop on AMD, and lanes are seldom in different loops.
-    if !INDEPENDENT_LANES && lanes.match_all(done) {
-        lanes
-    } else {
-        lanes.partition_by(done)
-    }
+    Group::here_with(loops_done().mine().get().into())
 }
 
 /// Starts a loop, which has at least one iteration.
 #[inline(always)]
 pub fn begin<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
-    record_loop(iterations, schedule);
+    let done = loops_done().mine().get();
+    let shape = await_record(iterations, schedule);
     arch::join_before_loop();
+    // Nothing stands between these stores and the loop, so LLVM can forward them.
+    if let Some(shape) = shape {
+        loops_done().mine().set(done);
+        record().fill_in(shape);
+    }
 }
 
+/// Waits until the loop's record is free, and returns what goes there, if it needs one.
 #[inline(always)]
-fn record_loop<T: Index>(iterations: Iterations<T>, schedule: Schedule) {
+fn await_record<T: Index>(iterations: Iterations<T>, schedule: Schedule) -> Option<Loop> {
     let Iterations { first, last, .. } = composite::own_chunk(iterations).unwrap_or(iterations);
     let Some(members) = region::members() else {
         if !first.is_zero() {
             lone_first().set(first.as_());
         }
-        return lone_trips().mine().set(last.as_() - first.as_() + 1);
+        lone_trips().mine().set(last.as_() - first.as_() + 1);
+        return None;
     };
     if schedule.is_ordered && (last - first).as_() >= u32::MAX.into() {
         messages::stop(c"an ordered loop has more than 2^32 - 1 iterations");
     }
     rounds().mine().set(0);
     let (record, lap) = (record(), u32::from(loops_done().mine().get() / RING));
-    let lanes = lanes_in_loop();
-    if lanes.is_leader() {
-        wait_until(|| record.progress.lap.load(Acquire) == lap);
-        if !cancel::is_region_cancelled() {
-            record.fill_in(Loop::new(first.as_(), last.as_(), schedule, members.size()));
-        }
-    }
-    lanes.sync();
+    wait_until(|| record.progress.lap.load(Acquire) == lap);
+    let shape = Loop::new(first.as_(), last.as_(), schedule, members.size());
+    (!cancel::is_region_cancelled()).then_some(shape)
 }
 
 #[inline(always)]

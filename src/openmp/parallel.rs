@@ -110,9 +110,9 @@ impl Opening {
     unsafe fn enter(self, body: Outlined) {
         match self {
             Self::Spmd(size) => {
-                dispatch::init_thread();
                 // SAFETY: all threads are here.
                 unsafe { switch_spmd(1, size.unwrap_or(WHOLE_TEAM)) };
+                dispatch::init_thread();
                 reduction::note_region();
             }
             // The size is stored here and not just around the workers' barriers. Unless the main

@@ -8,7 +8,7 @@
 //! one thread writes between two barriers, only the owning thread has access, or access is atomic.
 
 use super::region::thread;
-use crate::sync::{Atomic, Integer, scope::Team};
+use crate::sync::{Agreed, Atomic, Integer, scope::Team};
 
 /// One value for the team.
 #[derive(Clone, Copy)]
@@ -45,6 +45,12 @@ impl<T: Integer> Variable<T> {
     pub fn atomic(self) -> &'static Atomic<T, Team> {
         // SAFETY: shared memory outlives the team's threads, and plain access is fenced by barriers.
         unsafe { Atomic::from_ptr(self.0) }
+    }
+
+    #[inline(always)]
+    pub fn agreed(self) -> &'static Agreed<T> {
+        // SAFETY: as in `atomic`.
+        unsafe { Agreed::from_ptr(self.0) }
     }
 }
 

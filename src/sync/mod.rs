@@ -21,6 +21,8 @@ macro_rules! with_ordering {
 }
 
 mod aggregated;
+#[cfg(feature = "openmp")]
+mod agreed;
 mod atomic;
 #[cfg_attr(not(feature = "openmp"), allow(dead_code))]
 mod lock;
@@ -31,6 +33,8 @@ mod scalar;
 pub mod scope;
 
 pub use aggregated::Aggregated;
+#[cfg(feature = "openmp")]
+pub(crate) use agreed::Agreed;
 pub use atomic::Atomic;
 pub use core::sync::atomic::Ordering;
 pub(crate) use lock::Lock;

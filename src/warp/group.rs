@@ -121,6 +121,21 @@ impl Group {
         unsafe { Self::new(LaneMask(arch::active_lanes())) }.checked()
     }
 
+    /// The lanes [here](Self::here) that pass the same key, as all usually do.
+    #[cfg(feature = "openmp")]
+    #[inline(always)]
+    pub(crate) fn here_with(key: u32) -> Self {
+        let lanes = Self::here();
+        // SAFETY: the lanes that execute this together are the members, and have one leader.
+        let leaders_key = || unsafe { arch::read_lane(lanes.awaited(), key, lanes.leader()) };
+        // Matching takes a loop on AMD. This test spares it, and folds for a constant.
+        if !arch::INDEPENDENT_LANES && lanes.all(leaders_key() == key) {
+            lanes
+        } else {
+            lanes.partition_by(key)
+        }
+    }
+
     /// The members.
     #[inline(always)]
     pub fn mask(self) -> LaneMask {

@@ -58,12 +58,23 @@ static void fork_join(void) {
   wrong |= results[0] != STEPS - 1;
 }
 
-// These two have one warp, since several race for the state of LLVM's runtime, which then faults.
+// These three have one warp, since several race for the state of LLVM's runtime, which then faults.
 static void dynamic(void) {
 #pragma omp target teams num_teams(1) thread_limit(32)
 #pragma omp parallel for schedule(dynamic)
   for (int i = 0; i < N; i++) results[i] = i;
   wrong |= results[N - 1] != N - 1;
+}
+
+// Here the compiler knows neither the bounds and the chunk, nor how many loops came before.
+static void dynamic_steps(int steps, int count, int chunk) {
+#pragma omp target teams num_teams(1) thread_limit(32)
+#pragma omp parallel
+  for (int step = 0; step < steps; step++) {
+#pragma omp for schedule(dynamic, chunk)
+    for (int i = 0; i < count; i++) results[i] = i + step;
+  }
+  wrong |= results[count - 1] != count + steps - 2;
 }
 
 static void guided(void) {
@@ -101,7 +112,7 @@ void tasks(double *cells) {
 
 int main(void) {
   for (int i = 0; i < N; i++) values[i] = i % 4;
-  triad(), barrier(), dot(), row_sums(), fork_join(), dynamic(), guided();
+  triad(), barrier(), dot(), row_sums(), fork_join(), dynamic(), dynamic_steps(2, N / 2, 1), guided();
   puts(wrong ? "WRONG" : "ok");
   return wrong;
 }

@@ -286,6 +286,7 @@ fn text(argument: Value<'_>) -> Result<CString> {
 
 fn ordering(name: Value<'_>) -> Result<LLVMAtomicOrdering> {
     Ok(match text(name)?.as_bytes() {
+        b"unordered" => LLVMAtomicOrderingUnordered,
         b"monotonic" => LLVMAtomicOrderingMonotonic,
         b"acquire" => LLVMAtomicOrderingAcquire,
         b"release" => LLVMAtomicOrderingRelease,
