@@ -83,6 +83,7 @@ pub enum Attendance {
 }
 
 /// 0, since no clock runs that long. Compilers can neither see that, nor compute it ahead.
+#[cfg(feature = "openmp")]
 #[inline(always)]
 pub(crate) fn opaque_zero() -> u32 {
     (cycles() == u64::MAX).into()

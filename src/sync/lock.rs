@@ -45,7 +45,7 @@ fn identity() -> u64 {
 /// an atomic instruction that LLVM has traced to there.
 #[inline(always)]
 fn hide_origin(word: &Atomic<u64, Device>) -> &Atomic<u64, Device> {
-    let address = word.as_ptr().expose_provenance() + arch::opaque_zero() as usize;
+    let address = word.as_ptr().expose_provenance() + arch::keep_conditional(0) as usize;
     // SAFETY: it is the same word.
     unsafe { Atomic::from_ptr(core::ptr::with_exposed_provenance_mut(address)) }
 }

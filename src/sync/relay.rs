@@ -10,52 +10,52 @@
 use super::lock::{HeldInThisWave, Lock};
 use super::{Atomic, Ordering::*, fence, scope::Team};
 use crate::arch::{self, INDEPENDENT_LANES};
-use crate::mapping::{MAX_TEAM_SIZE, team_size, warp_size};
+use crate::mapping::{team_size, warp_size};
 use crate::shared;
 
-const TICKET_BITS: u32 = MAX_TEAM_SIZE.ilog2();
+const TICKET_BITS: u32 = 20;
 /// Other teams get their chance after this many turns.
 const LONGEST_RUN: u32 = 64;
 
-/// The threads that hold or await one lock. All zeroes has none.
+/// One end of the queue: a ticket, and a lock's key or 0.
 #[derive(Clone, Copy)]
-struct Queue {
-    /// The lock's address, without the bits that its alignment clears.
-    key: u64,
-    /// The ticket whose turn it is.
-    first: u32,
-    /// The newest ticket.
-    last: u32,
-}
+struct End(u64);
 
-impl Queue {
-    #[inline(always)]
-    fn unpack(word: u64) -> Self {
-        Self {
-            key: word >> (2 * TICKET_BITS),
-            first: (word as u32 >> TICKET_BITS) % MAX_TEAM_SIZE,
-            last: word as u32 % MAX_TEAM_SIZE,
-        }
-    }
-
+impl End {
     /// Tickets wrap around.
     #[inline(always)]
-    fn pack(self) -> u64 {
-        let tickets = (self.first % MAX_TEAM_SIZE) << TICKET_BITS | (self.last % MAX_TEAM_SIZE);
-        self.key << (2 * TICKET_BITS) | u64::from(tickets)
+    fn new(key: u64, ticket: u32) -> Self {
+        Self(key << TICKET_BITS | u64::from(ticket % (1 << TICKET_BITS)))
+    }
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        self.0 >> TICKET_BITS
+    }
+
+    #[inline(always)]
+    fn ticket(self) -> u32 {
+        self.0 as u32 % (1 << TICKET_BITS)
+    }
+
+    /// The number of turns from this end's until that of `ticket`.
+    #[inline(always)]
+    fn turns_until(self, ticket: u32) -> u32 {
+        ticket.wrapping_sub(self.ticket()) % (1 << TICKET_BITS)
     }
 }
 
+/// The ticket whose turn it is, and the lock if the queue holds it. Only that ticket's thread writes.
 #[inline(always)]
-fn queue() -> &'static Atomic<u64, Team> {
+fn head() -> &'static Atomic<u64, Team> {
     // SAFETY: shared memory outlives the team's threads, and all access after `prepare` is atomic.
     unsafe { Atomic::from_ptr(shared!(u64)) }
 }
 
-/// The key of the lock that the queue holds, or 0.
+/// The next ticket to draw, and the lock that those before it want.
 #[inline(always)]
-fn held_key() -> &'static Atomic<u64, Team> {
-    // SAFETY: as in `queue`.
+fn tail() -> &'static Atomic<u64, Team> {
+    // SAFETY: as in `head`.
     unsafe { Atomic::from_ptr(shared!(u64)) }
 }
 
@@ -75,18 +75,19 @@ pub unsafe fn prepare() {
     if INDEPENDENT_LANES {
         // SAFETY: no other thread has access yet. LLVM would not delete unused atomic stores.
         unsafe {
-            queue().as_ptr().write(0);
-            held_key().as_ptr().write(0);
+            head().as_ptr().write(0);
+            tail().as_ptr().write(0);
         }
     }
 }
 
-/// What stands for a lock in the queue, if it can have one. All stacks have the same addresses.
+/// What stands for a lock in the queue, if it can have one: its address, without the bits that its
+/// alignment clears. All stacks have the same addresses.
 #[inline(always)]
 fn key_of(lock: &Lock) -> Option<u64> {
     let address = core::ptr::from_ref(lock);
     let key = (address.addr() / align_of::<Lock>()) as u64;
-    let fits = key.leading_zeros() >= 2 * TICKET_BITS;
+    let fits = key.leading_zeros() >= TICKET_BITS;
     // A global's constructor has one thread, and nothing has prepared its queue.
     (INDEPENDENT_LANES && team_size() > 1 && fits && !arch::is_on_stack(address.cast()))
         .then_some(key)
@@ -95,25 +96,22 @@ fn key_of(lock: &Lock) -> Option<u64> {
 /// Draws a ticket, unless the queue serves another lock.
 #[inline(always)]
 fn join(key: u64) -> Option<u32> {
-    let mut word = queue().load(Relaxed);
-    loop {
-        let old = Queue::unpack(word);
-        if word != 0 && old.key != key {
-            return None;
-        }
-        let last = old.last + u32::from(word != 0);
-        match queue().compare_exchange(word, Queue { key, last, ..old }.pack(), Relaxed) {
-            Ok(_) => return Some(last),
-            Err(found) => word = found,
+    let mut last = End(tail().load(Relaxed));
+    while last.key() == key || End(head().load(Relaxed)).ticket() == last.ticket() {
+        match tail().compare_exchange(last.0, End::new(key, last.ticket() + 1).0, Relaxed) {
+            Ok(_) => return Some(last.ticket()),
+            Err(found) => last = End(found),
         }
     }
+    None
 }
 
 #[inline(always)]
-fn await_turn(ticket: u32) {
+fn await_turn(ticket: u32) -> End {
     loop {
-        match ticket.wrapping_sub(Queue::unpack(queue().load(Relaxed)).first) % MAX_TEAM_SIZE {
-            0 => return fence::<Team>(Acquire),
+        let turn = End(head().load(Relaxed));
+        match turn.turns_until(ticket) {
+            0 => return turn,
             ahead if ahead > warp_size() => arch::pause_for(ahead),
             _ => {}
         }
@@ -123,16 +121,17 @@ fn await_turn(ticket: u32) {
 /// Waits for the lock.
 #[inline(always)]
 pub fn lock(lock: &Lock, holder: Holder) -> Result<(), HeldInThisWave> {
-    let queued = key_of(lock).filter(|&key| join(key).map(await_turn).is_some());
-    if queued.is_some_and(|key| held_key().load(Relaxed) == key) {
+    let queued = key_of(lock).and_then(|key| Some((key, await_turn(join(key)?))));
+    if queued.is_some_and(|(key, turn)| turn.key() == key) {
+        fence::<Team>(Acquire);
         if holder == Holder::Named {
             lock.adopt();
         }
         return Ok(());
     }
     lock.lock()?;
-    if let Some(key) = queued {
-        held_key().store(key, Relaxed);
+    if let Some((key, turn)) = queued {
+        head().store(End::new(key, turn.ticket()).0, Relaxed);
     }
     Ok(())
 }
@@ -140,33 +139,21 @@ pub fn lock(lock: &Lock, holder: Holder) -> Result<(), HeldInThisWave> {
 /// Gives up a lock that this thread holds, however it took it.
 #[inline(always)]
 pub fn unlock(lock: &Lock, holder: Holder) {
-    if key_of(lock).is_some_and(|key| held_key().load(Relaxed) == key) {
-        let word = queue().load(Relaxed);
-        let Queue { first, last, .. } = Queue::unpack(word);
-        // Nobody leaves the queue before their turn, so the next will be there to take it.
-        if first != last && (first + 1) % LONGEST_RUN != 0 {
-            if holder == Holder::Named {
-                lock.disown();
+    if let Some(key) = key_of(lock) {
+        let (turn, last) = (End(head().load(Relaxed)), End(tail().load(Relaxed)));
+        if turn.key() == key {
+            let next = turn.ticket() + 1;
+            // Nobody leaves the queue before their turn, so the next will be there to take it.
+            if turn.turns_until(last.ticket()) > 1 && next % LONGEST_RUN != 0 {
+                if holder == Holder::Named {
+                    lock.disown();
+                }
+                fence::<Team>(Release);
+                head().store(End::new(key, next).0, Relaxed);
+                return arch::keep_before_barrier();
             }
-            end_turn(word);
-            return arch::keep_before_barrier();
+            head().store(End::new(0, next).0, Relaxed);
         }
-        held_key().store(0, Relaxed);
-        end_turn(word);
     }
     lock.unlock();
-}
-
-#[inline(always)]
-fn end_turn(mut word: u64) {
-    fence::<Team>(Release);
-    loop {
-        let mut rest = Queue::unpack(word);
-        let is_empty = rest.first == rest.last;
-        rest.first += 1;
-        match queue().compare_exchange(word, if is_empty { 0 } else { rest.pack() }, Relaxed) {
-            Ok(_) => return,
-            Err(found) => word = found,
-        }
-    }
 }
