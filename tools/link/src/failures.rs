@@ -5,8 +5,8 @@
 //! branch to such a block gets a copy of it that seems to carry on where the other lanes do.
 
 use anyhow::Result;
-use gridrt_llvm::sys::{LLVMAttributeFunctionIndex, core::*, prelude::*};
-use gridrt_llvm::{Module, Value};
+use gridrt_llvm::sys::{core::*, prelude::*};
+use gridrt_llvm::{Builder, Module, Value};
 use std::collections::HashMap;
 
 pub fn keep_in_place(module: &mut Module<'_>) -> Result<()> {
@@ -48,8 +48,7 @@ pub fn keep_in_place(module: &mut Module<'_>) -> Result<()> {
 
 /// Whether a block calls something, and is no place at which lanes are meant to join.
 fn can_be_copied(body: &[Value<'_>]) -> bool {
-    let calls = body.iter().filter(|i| i.is(LLVMIsACallInst));
-    let callees: Vec<_> = calls.filter_map(|call| call.operands().pop()).collect();
+    let callees: Vec<_> = body.iter().filter_map(|call| call.callee()).collect();
     let joins = |callee: &Value<'_>| callee.name() == "llvm.amdgcn.wave.barrier";
     !callees.is_empty() && !callees.iter().any(joins)
 }
@@ -80,9 +79,7 @@ unsafe fn divert(module: &Module<'_>, branch: Value<'_>, side: u32, body: &[Valu
     );
     let function = LLVMGetBasicBlockParent(other);
     let block = LLVMAppendBasicBlockInContext(context, function, c"".as_ptr());
-    let no_return = LLVMGetEnumAttributeKindForName(c"noreturn".as_ptr(), "noreturn".len());
-    let (builder, mut copies) = (LLVMCreateBuilderInContext(context), HashMap::new());
-    LLVMPositionBuilderAtEnd(builder, block);
+    let (builder, mut copies) = (Builder::at_end(module, block), HashMap::new());
     for &instruction in body {
         let copy = LLVMInstructionClone(instruction.raw());
         for (index, operand) in (0..).zip(instruction.operands()) {
@@ -90,17 +87,15 @@ unsafe fn divert(module: &Module<'_>, branch: Value<'_>, side: u32, body: &[Valu
                 LLVMSetOperand(copy, index, own);
             }
         }
-        if instruction.is(LLVMIsACallInst) {
-            LLVMRemoveCallSiteEnumAttribute(copy, LLVMAttributeFunctionIndex, no_return);
-            let callee = Value::from_raw(LLVMGetCalledValue(copy));
+        if let Some(callee) = Value::from_raw(copy).callee() {
+            Value::from_raw(copy).remove_flag("noreturn");
             if callee.is(LLVMIsAFunction) && !callee.is_declaration() {
-                LLVMRemoveEnumAttributeAtIndex(callee.raw(), LLVMAttributeFunctionIndex, no_return);
+                callee.remove_flag("noreturn");
             }
         }
-        LLVMInsertIntoBuilder(builder, copy);
+        LLVMInsertIntoBuilder(builder.raw(), copy);
         copies.insert(instruction.raw(), copy);
     }
-    LLVMBuildBr(builder, other);
-    LLVMDisposeBuilder(builder);
+    LLVMBuildBr(builder.raw(), other);
     LLVMSetSuccessor(branch.raw(), side, block);
 }

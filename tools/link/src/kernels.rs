@@ -40,8 +40,7 @@ pub fn declare(module: &Module<'_>, vendor: Vendor) -> Result<Vec<Kernel>> {
 /// What a function calls, apart from intrinsics and the driver's functions.
 fn callees(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     (function.instructions().into_iter())
-        .filter(|instruction| instruction.is(LLVMIsACallInst))
-        .filter_map(|call| call.operands().pop())
+        .filter_map(Value::callee)
         .filter(|callee| !(callee.is(LLVMIsAFunction) && callee.is_declaration()))
 }
 

@@ -11,9 +11,8 @@ mod library;
 mod markers;
 mod native;
 mod non_null;
-mod releases;
+mod orderings;
 mod symbols;
-mod updates;
 
 pub use gcc::{GCC_OBJECT_MARK, gcc_object};
 pub use library::{Library, library};
@@ -40,10 +39,7 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
     )?;
     markers::lower(&module)?;
     non_null::forget(&module);
-    match vendor {
-        Vendor::Nvidia => updates::add_fences(&module),
-        Vendor::Amd => releases::add_waits(&module),
-    }
+    orderings::complete(&module, vendor)?;
     module.run_passes("globaldce", None)?;
     module.verify()?;
     Ok(module.bitcode())

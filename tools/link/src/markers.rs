@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use gridrt_llvm::sys::LLVMAtomicOrdering::{self, *};
 use gridrt_llvm::sys::LLVMAtomicRMWBinOp::{self, *};
 use gridrt_llvm::sys::{LLVMInlineAsmDialect, LLVMLinkage, core::*, prelude::*};
-use gridrt_llvm::{Module, Value};
+use gridrt_llvm::{Builder, Module, Value};
 use std::ffi::{CStr, CString, c_char};
 use std::ptr;
 
@@ -15,16 +15,15 @@ pub const DYNAMIC_SHARED: &CStr = c"gridrt_dynamic_shared";
 const UNNAMED: *const c_char = c"".as_ptr();
 
 pub fn lower(module: &Module<'_>) -> Result<()> {
-    // SAFETY: the context is live.
-    let builder = unsafe { LLVMCreateBuilderInContext(module.context().raw()) };
-    let lowering = Lowering { module, builder };
     for marker in module.functions() {
         let name = marker.name();
         let Some(kind) = name.strip_prefix("gridrt.") else {
             continue;
         };
         for call in marker.users() {
-            lowering
+            ensure!(call.is(LLVMIsACallInst), "`{name}` can only be called");
+            let builder = Builder::before(module, call);
+            Lowering { module, builder }
                 .replace(kind, call)
                 .with_context(|| format!("cannot lower `{}`", call.to_string().trim()))?;
         }
@@ -34,23 +33,17 @@ pub fn lower(module: &Module<'_>) -> Result<()> {
 
 struct Lowering<'m> {
     module: &'m Module<'m>,
-    builder: LLVMBuilderRef,
+    builder: Builder<'m>,
 }
 
 impl Lowering<'_> {
     fn replace(&self, marker: &str, call: Value<'_>) -> Result<()> {
-        ensure!(call.is(LLVMIsACallInst), "a marker can only be called");
         let mut arguments = call.operands();
         arguments.pop();
         let (kind, suffix) = marker.split_once('.').unwrap_or((marker, ""));
         // SAFETY: the new instructions go before the call, which is live until it is erased.
         // `src/arch` declares each marker with the types that its instruction takes.
         unsafe {
-            LLVMPositionBuilderBefore(self.builder, call.raw());
-            LLVMSetCurrentDebugLocation2(
-                self.builder,
-                gridrt_llvm::sys::debuginfo::LLVMInstructionGetDebugLoc(call.raw()),
-            );
             let ty = LLVMTypeOf(call.raw());
             let result = match (kind, arguments.as_slice()) {
                 ("shared", &[name, size, align]) => LLVMConstAddrSpaceCast(
@@ -59,7 +52,7 @@ impl Lowering<'_> {
                 ),
                 ("dynamic_shared", []) => LLVMConstAddrSpaceCast(self.dynamic_shared(), ty),
                 ("overridable", [constant]) => {
-                    LLVMBuildLoad2(self.builder, ty, constant.raw(), UNNAMED)
+                    LLVMBuildLoad2(self.builder.raw(), ty, constant.raw(), UNNAMED)
                 }
                 ("opaque_regions", []) => self.opaque(),
                 ("opaque", []) => {
@@ -69,7 +62,8 @@ impl Lowering<'_> {
                 }
                 ("call_inlined", [function, rest @ ..]) => self.call_inlined(*function, rest, ty),
                 ("generic", []) => {
-                    LLVMBuildAddrSpaceCast(self.builder, self.intrinsic(suffix)?, ty, UNNAMED)
+                    let address = self.builder.intrinsic(suffix, &[])?;
+                    LLVMBuildAddrSpaceCast(self.builder.raw(), address.raw(), ty, UNNAMED)
                 }
                 (_, &[ref operands @ .., order, scope]) => {
                     self.atomic(kind, operands, ty, ordering(order)?, self.scope(scope)?)?
@@ -145,25 +139,7 @@ impl Lowering<'_> {
             let ty = LLVMFunctionType(LLVMVoidTypeInContext(context), ptr::null_mut(), 0, 0);
             let (has_effects, dialect) = (1, LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
             let nothing = LLVMGetInlineAsm(ty, UNNAMED, 0, UNNAMED, 0, has_effects, 0, dialect, 0);
-            LLVMBuildCall2(self.builder, ty, nothing, ptr::null_mut(), 0, UNNAMED)
-        }
-    }
-
-    /// Calls an intrinsic that has no parameters.
-    fn intrinsic(&self, name: &str) -> Result<LLVMValueRef> {
-        // SAFETY: the identifier is checked, and the builder has a position.
-        unsafe {
-            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
-            ensure!(id != 0, "LLVM has no intrinsic `{name}`");
-            let callee = LLVMGetIntrinsicDeclaration(self.module.raw(), id, ptr::null_mut(), 0);
-            Ok(LLVMBuildCall2(
-                self.builder,
-                LLVMGlobalGetValueType(callee),
-                callee,
-                ptr::null_mut(),
-                0,
-                UNNAMED,
-            ))
+            LLVMBuildCall2(self.builder.raw(), ty, nothing, ptr::null_mut(), 0, UNNAMED)
         }
     }
 
@@ -181,7 +157,7 @@ impl Lowering<'_> {
             let count = values.len() as u32;
             let ty = LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
             let call = LLVMBuildCall2(
-                self.builder,
+                self.builder.raw(),
                 ty,
                 function.raw(),
                 values.as_mut_ptr(),
@@ -199,14 +175,7 @@ impl Lowering<'_> {
         let name = Some(text(name)?)
             .filter(|name| name.as_c_str() != c"system")
             .unwrap_or_default();
-        // SAFETY: the context is live, and LLVM copies the name.
-        Ok(unsafe {
-            LLVMGetSyncScopeID(
-                self.module.context().raw(),
-                name.as_ptr(),
-                name.count_bytes(),
-            )
-        })
+        Ok(self.module.scope(&name))
     }
 
     /// # Safety
@@ -219,7 +188,7 @@ impl Lowering<'_> {
         order: LLVMAtomicOrdering,
         scope: u32,
     ) -> Result<LLVMValueRef> {
-        let builder = self.builder;
+        let builder = self.builder.raw();
         // SAFETY: the caller vouches for the types, and the builder has a position.
         unsafe {
             let ordered = |access| {
@@ -228,7 +197,7 @@ impl Lowering<'_> {
                 access
             };
             Ok(match (kind, operands) {
-                ("fence", []) => LLVMBuildFenceSyncScope(builder, order, scope, UNNAMED),
+                ("fence", []) => self.builder.fence(order, scope).raw(),
                 ("load", [address]) => ordered(LLVMBuildLoad2(builder, ty, address.raw(), UNNAMED)),
                 ("store", [address, value]) => {
                     ordered(LLVMBuildStore(builder, value.raw(), address.raw()))
@@ -264,13 +233,6 @@ impl Lowering<'_> {
     }
 }
 
-impl Drop for Lowering<'_> {
-    fn drop(&mut self) {
-        // SAFETY: nothing else has the builder.
-        unsafe { LLVMDisposeBuilder(self.builder) }
-    }
-}
-
 fn integer(argument: Value<'_>) -> Result<u64> {
     argument
         .as_integer()
@@ -300,7 +262,6 @@ fn operation(name: Value<'_>) -> Result<LLVMAtomicRMWBinOp> {
     Ok(match text(name)?.as_bytes() {
         b"xchg" => LLVMAtomicRMWBinOpXchg,
         b"add" => LLVMAtomicRMWBinOpAdd,
-        b"sub" => LLVMAtomicRMWBinOpSub,
         b"and" => LLVMAtomicRMWBinOpAnd,
         b"or" => LLVMAtomicRMWBinOpOr,
         b"xor" => LLVMAtomicRMWBinOpXor,

@@ -16,7 +16,7 @@ pub fn forget(module: &Module<'_>) {
             name.len() as u32,
         )
     };
-    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
+    for instruction in module.instructions() {
         if instruction.is(LLVMIsALoadInst) {
             // LLVM would make this an assumption when it removes the load.
             // SAFETY: it is an instruction, and null removes the metadata.

@@ -2,11 +2,7 @@
 
 use anyhow::{Result, ensure};
 use gridrt_gpu::Vendor;
-use gridrt_llvm::sys::{
-    LLVMLinkage::*,
-    LLVMVisibility::*,
-    core::{LLVMIsACallInst, LLVMIsAFunction},
-};
+use gridrt_llvm::sys::{LLVMLinkage::*, LLVMVisibility::*, core::LLVMIsAFunction};
 use gridrt_llvm::{Module, Value};
 
 /// What NVIDIA's driver defines for every module.
@@ -63,14 +59,9 @@ pub fn make_portable(module: &Module<'_>) {
         function.remove_attribute("target-cpu");
         function.remove_attribute("target-features");
         function.add_flag("convergent");
-        for call in function
-            .instructions()
-            .into_iter()
-            .filter(|i| i.is(LLVMIsACallInst))
-        {
+        for call in function.instructions() {
             if call
-                .operands()
-                .last()
+                .callee()
                 .is_some_and(|callee| !callee.is(LLVMIsAFunction))
             {
                 call.add_flag("convergent");

@@ -1,9 +1,11 @@
 //! The Rust toolchain's own LLVM, behind a small safe interface.
 
+mod builder;
 mod module;
 mod target;
 mod value;
 
+pub use builder::Builder;
 pub use llvm_sys as sys;
 pub use module::{Context, Module};
 pub use target::Target;

@@ -131,6 +131,17 @@ impl<'c> Module<'c> {
         }
     }
 
+    /// The instructions of all its functions.
+    pub fn instructions(&self) -> impl Iterator<Item = Value<'_>> {
+        self.functions().into_iter().flat_map(Value::instructions)
+    }
+
+    /// The number of an atomic scope. The system's name is empty.
+    pub fn scope(&self, name: &CStr) -> u32 {
+        // SAFETY: the context is live, and LLVM copies the name.
+        unsafe { LLVMGetSyncScopeID(self.context.raw, name.as_ptr(), name.count_bytes()) }
+    }
+
     /// Moves all of `other` into this module.
     pub fn absorb(&mut self, other: Self) -> Result<()> {
         // SAFETY: both are in one context, and the call destroys `other`.

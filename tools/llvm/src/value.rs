@@ -2,7 +2,8 @@
 
 use crate::{take_message, walk};
 use llvm_sys::{
-    LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode, LLVMVisibility, core::*, prelude::*,
+    LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode, LLVMVisibility,
+    core::*, prelude::*,
 };
 use std::ffi::CStr;
 use std::{fmt, marker::PhantomData, slice};
@@ -43,7 +44,7 @@ impl<'m> Value<'m> {
         !unsafe { cast(self.raw) }.is_null()
     }
 
-    fn as_a(self, cast: Cast) -> LLVMValueRef {
+    pub(crate) fn as_a(self, cast: Cast) -> LLVMValueRef {
         assert!(self.is(cast), "wrong class of value: {self}");
         self.raw
     }
@@ -99,6 +100,59 @@ impl<'m> Value<'m> {
             .map(|i| self.related(i))
             .collect()
         }
+    }
+
+    /// What a call calls, which may be a pointer or assembly. Nothing for any other value.
+    pub fn callee(self) -> Option<Self> {
+        // SAFETY: the class is checked.
+        (self.is(LLVMIsACallInst)).then(|| self.related(unsafe { LLVMGetCalledValue(self.raw) }))
+    }
+
+    /// The instruction after this one in its block.
+    pub(crate) fn next(self) -> Option<Self> {
+        // SAFETY: the class is checked.
+        let next = unsafe { LLVMGetNextInstruction(self.as_a(LLVMIsAInstruction)) };
+        (!next.is_null()).then(|| self.related(next))
+    }
+
+    /// The ordering of a fence or of an atomic write. For an exchange it is that of success.
+    pub fn write_ordering(self) -> Option<LLVMAtomicOrdering> {
+        // SAFETY: each class is checked before its accessor is used.
+        unsafe {
+            if !self.is(LLVMIsAInstruction)
+                || LLVMIsAtomic(self.raw) == 0
+                || self.is(LLVMIsALoadInst)
+            {
+                None
+            } else if self.is(LLVMIsAAtomicCmpXchgInst) {
+                Some(LLVMGetCmpXchgSuccessOrdering(self.raw))
+            } else {
+                Some(LLVMGetOrdering(self.raw))
+            }
+        }
+    }
+
+    /// Replaces what [`Self::write_ordering`] gives.
+    pub fn set_write_ordering(self, order: LLVMAtomicOrdering) {
+        // SAFETY: the class is checked.
+        unsafe {
+            if self.is(LLVMIsAAtomicCmpXchgInst) {
+                LLVMSetCmpXchgSuccessOrdering(self.raw, order);
+            } else {
+                LLVMSetOrdering(self.as_atomic_write(), order);
+            }
+        }
+    }
+
+    /// The scope of a fence or of an atomic write.
+    pub fn scope(self) -> u32 {
+        // SAFETY: the class is checked.
+        unsafe { LLVMGetAtomicSyncScopeID(self.as_atomic_write()) }
+    }
+
+    fn as_atomic_write(self) -> LLVMValueRef {
+        assert!(self.write_ordering().is_some(), "no atomic write: {self}");
+        self.raw
     }
 
     /// The value of an integer constant.
@@ -201,12 +255,16 @@ impl<'m> Value<'m> {
         }
     }
 
-    /// Takes one of LLVM's own attributes from a function.
+    /// Takes one of LLVM's own attributes from a function or call.
     pub fn remove_flag(self, name: &str) {
-        let function = self.as_a(LLVMIsAFunction);
+        let (index, kind) = (LLVMAttributeFunctionIndex, flag_kind(name));
         // SAFETY: the class is checked.
         unsafe {
-            LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, flag_kind(name))
+            if self.is(LLVMIsAFunction) {
+                LLVMRemoveEnumAttributeAtIndex(self.raw, index, kind);
+            } else {
+                LLVMRemoveCallSiteEnumAttribute(self.as_a(LLVMIsACallInst), index, kind);
+            }
         }
     }
 
