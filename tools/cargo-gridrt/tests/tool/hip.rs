@@ -29,8 +29,8 @@ fn a_program_finds_the_gpu_and_its_arguments_arrive() {
 #[test]
 fn a_grid_is_launched_cooperatively_and_only_if_it_fits() {
     launches("rotate=1 rotate")
-        .has("needs all its 11 teams to run at once, and this device runs 10")
-        .has("10 teams, rotated: true");
+        .has("needs all its 16 teams to run at once, and this device runs 15")
+        .has("15 teams, rotated: true");
 }
 
 #[test]
@@ -38,6 +38,14 @@ fn shared_memory_is_what_the_kernel_leaves() {
     launches("mirror=8188 mirror=8187")
         .has("it asks for 65520 bytes of shared memory, and a team has 65512 left")
         .has("mirror=8187: ok");
+}
+
+/// A processor has room for three teams of 42 blocks, and the second size takes 8 bytes more.
+#[test]
+fn resident_teams_take_their_shared_memory_in_blocks() {
+    launches("resident=2685 resident=2686")
+        .has("15 teams fit\nresident=2685: ok")
+        .has("10 teams fit\nresident=2686: ok");
 }
 
 #[test]

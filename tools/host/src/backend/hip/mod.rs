@@ -15,9 +15,13 @@ use api::{Api, Handle, Status};
 use gridrt_image::{Image, Kernel};
 use last_words::LastWords;
 use std::{
+    ffi::c_int,
     ptr::{self, null_mut},
     time::Duration,
 };
+
+/// A team gets its shared memory in blocks of this size.
+const SHARED_BLOCK_BYTES: u32 = 512;
 
 /// Something of the driver's, and the call that releases it.
 struct Owned<T: Copy>(T, unsafe extern "C" fn(T) -> Status);
@@ -73,6 +77,13 @@ impl Hip {
         let (api, name) = (self.api, c_name(&kernel.symbol));
         // SAFETY: the module is loaded.
         unsafe { api.output(|out| (api.hipModuleGetFunction)(out, self.module.0, name.as_ptr())) }
+    }
+
+    fn attribute(&self, function: Handle, which: c_int) -> Result<u32> {
+        let api = self.api;
+        // SAFETY: the function belongs to the loaded module.
+        let value = unsafe { api.output(|out| (api.hipFuncGetAttribute)(out, which, function)) };
+        value.map(c_int::unsigned_abs)
     }
 }
 
@@ -149,20 +160,20 @@ impl Backend for Hip {
     }
 
     fn limits(&mut self, kernel: &Kernel) -> Result<Limits> {
-        let (api, function) = (self.api, self.function(kernel)?);
-        // SAFETY: the function belongs to the loaded module.
-        let attribute =
-            |which| unsafe { api.output(|out| (api.hipFuncGetAttribute)(out, which, function)) };
-        let declared = attribute(api::FUNCTION_SHARED_BYTES)?.unsigned_abs();
+        let function = self.function(kernel)?;
+        let declared = self.attribute(function, api::FUNCTION_SHARED_BYTES)?;
         Ok(Limits {
-            team_size: attribute(api::FUNCTION_MAX_THREADS)?.unsigned_abs(),
+            team_size: self.attribute(function, api::FUNCTION_MAX_THREADS)?,
             shared_bytes: self.card.shared_bytes.saturating_sub(declared),
         })
     }
 
     fn resident_teams(&mut self, kernel: &Kernel, shape: Shape) -> Result<u32> {
         let (api, function) = (self.api, self.function(kernel)?);
-        let (threads, shared) = (shape.team_size.count() as i32, shape.shared_bytes as usize);
+        let declared = self.attribute(function, api::FUNCTION_SHARED_BYTES)?;
+        // HIP divides by the exact size, and so would count teams that have no room.
+        let taken = (declared + shape.shared_bytes).next_multiple_of(SHARED_BLOCK_BYTES);
+        let (threads, shared) = (shape.team_size.count() as i32, (taken - declared) as usize);
         let occupancy = api.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor;
         // SAFETY: the function belongs to the loaded module.
         let each = unsafe { api.output(|out| occupancy(out, function, threads, shared)) }?;
