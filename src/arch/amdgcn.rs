@@ -255,13 +255,11 @@ pub fn keep_synchronisation() {
 #[inline(always)]
 pub unsafe fn aligned_barrier() {
     /// The link step presents this call as the barrier, which can then go together with its fences.
+    /// The side effect that it puts before each acquire serves as [`keep_synchronisation`].
     #[unsafe(export_name = "gridrt_aligned_barrier")]
     #[cfg_attr(gpu, linkage = "weak")]
     extern "C" fn with_fences() {
-        between_fences(TEAM_SCOPE, || {
-            isa::s_barrier();
-            keep_synchronisation();
-        });
+        between_fences(TEAM_SCOPE, isa::s_barrier);
     }
     with_fences();
 }

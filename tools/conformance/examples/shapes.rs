@@ -49,5 +49,16 @@ fn may_panic(words: &[u32], index: u32) {
     assert_eq!(words[index as usize], 0);
 }
 
+/// No store of the total comes before its load, and all lanes load one address.
+#[kernel]
+fn spin_lock() {
+    static IS_HELD: Atomic<u32, Device> = Atomic::new(0);
+    static mut TOTAL: u32 = 0;
+    while IS_HELD.swap(1, Ordering::Acquire) != 0 {}
+    // SAFETY: this thread holds the lock.
+    unsafe { TOTAL = TOTAL * 3 + 1 };
+    IS_HELD.store(0, Ordering::Release);
+}
+
 #[cfg(unix)]
 fn main() {}

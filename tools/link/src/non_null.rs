@@ -7,20 +7,10 @@ use gridrt_llvm::sys::core::*;
 use gridrt_llvm::{Module, Value};
 
 pub fn forget(module: &Module<'_>) {
-    let name = "nonnull";
-    // SAFETY: the context is live, and the name has this length.
-    let kind = unsafe {
-        LLVMGetMDKindIDInContext(
-            module.context().raw(),
-            name.as_ptr().cast(),
-            name.len() as u32,
-        )
-    };
     for instruction in module.instructions() {
         if instruction.is(LLVMIsALoadInst) {
             // LLVM would make this an assumption when it removes the load.
-            // SAFETY: it is an instruction, and null removes the metadata.
-            unsafe { LLVMSetMetadata(instruction.raw(), kind, std::ptr::null_mut()) };
+            instruction.set_mark("nonnull", false);
         } else if assumes_non_null(instruction) {
             // SAFETY: the call has no result, and is not used again.
             unsafe { LLVMInstructionEraseFromParent(instruction.raw()) };

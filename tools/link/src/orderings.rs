@@ -21,7 +21,10 @@ pub fn complete(module: &Module<'_>, vendor: Vendor) -> Result<()> {
         };
         match vendor {
             Vendor::Nvidia => fence_update(module, instruction, order),
-            Vendor::Amd => await_write_back(module, instruction, order)?,
+            Vendor::Amd => {
+                bypass_scalar_cache(module, instruction, order)?;
+                await_write_back(module, instruction, order)?;
+            }
         }
     }
     Ok(())
@@ -50,6 +53,32 @@ fn fence_update(module: &Module<'_>, update: Value<'_>, order: LLVMAtomicOrderin
     }
 }
 
+/// Keeps the loads after an acquire away from the scalar cache, which nothing invalidates.
+///
+/// LLVM 22 reads a uniform address through it if nothing earlier in the kernel may write there.
+/// It does not count a fence, a barrier or an update of another address, but does a side effect.
+fn bypass_scalar_cache(
+    module: &Module<'_>,
+    acquire: Value<'_>,
+    order: LLVMAtomicOrdering,
+) -> Result<()> {
+    // The stores of a wave's own lanes do come earlier.
+    if acquires(order) && acquire.scope() != module.scope(c"wavefront") {
+        put_side_effect_before(module, acquire)?;
+    }
+    Ok(())
+}
+
+/// Adds AMD's `arch::keep_synchronisation`, unless that is there.
+fn put_side_effect_before(module: &Module<'_>, instruction: Value<'_>) -> Result<()> {
+    const SLEEP: &str = "llvm.amdgcn.s.sleep";
+    let previous_callee = instruction.previous().and_then(Value::callee);
+    if previous_callee.is_none_or(|callee| callee.name() != SLEEP) {
+        Builder::before(module, instruction).intrinsic(SLEEP, &[0])?;
+    }
+    Ok(())
+}
+
 /// Gives a release to a GPU or to the system a fence of its own, with a wait after it.
 ///
 /// On gfx90a and gfx942 a release is `buffer_wbl2` and then `s_waitcnt vmcnt(0)`. LLVM 22 does not
@@ -72,10 +101,9 @@ fn await_write_back(
             AcqRel => Acquire,
             _ => order,
         });
-        let builder = Builder::before(module, release);
-        // As `arch::keep_synchronisation`, or OpenMPOpt could delete the fence.
-        builder.intrinsic("llvm.amdgcn.s.sleep", &[0])?;
-        builder.fence(Release, scope)
+        // Or OpenMPOpt could delete the fence.
+        put_side_effect_before(module, release)?;
+        Builder::before(module, release).fence(Release, scope)
     };
     Builder::after(module, fence).intrinsic("llvm.amdgcn.s.waitcnt", &[VECTOR_MEMORY_DONE])?;
     Ok(())

@@ -6,7 +6,7 @@ use llvm_sys::{
     core::*, prelude::*,
 };
 use std::ffi::CStr;
-use std::{fmt, marker::PhantomData, slice};
+use std::{fmt, marker::PhantomData, ptr::null_mut, slice};
 
 /// A live value of a borrowed module.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
@@ -15,7 +15,7 @@ pub struct Value<'m> {
     module: PhantomData<&'m ()>,
 }
 
-type Cast = unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef;
+type Query = unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef;
 
 impl<'m> Value<'m> {
     /// Wraps a handle.
@@ -39,12 +39,12 @@ impl<'m> Value<'m> {
     }
 
     /// Whether it is of the class that `cast`, an `LLVMIsA…` function, tests for.
-    pub fn is(self, cast: Cast) -> bool {
+    pub fn is(self, cast: Query) -> bool {
         // SAFETY: the casts accept any live value.
         !unsafe { cast(self.raw) }.is_null()
     }
 
-    pub(crate) fn as_a(self, cast: Cast) -> LLVMValueRef {
+    pub(crate) fn as_a(self, cast: Query) -> LLVMValueRef {
         assert!(self.is(cast), "wrong class of value: {self}");
         self.raw
     }
@@ -110,9 +110,18 @@ impl<'m> Value<'m> {
 
     /// The instruction after this one in its block.
     pub(crate) fn next(self) -> Option<Self> {
+        self.neighbour(LLVMGetNextInstruction)
+    }
+
+    /// The instruction before this one in its block.
+    pub fn previous(self) -> Option<Self> {
+        self.neighbour(LLVMGetPreviousInstruction)
+    }
+
+    fn neighbour(self, step: Query) -> Option<Self> {
         // SAFETY: the class is checked.
-        let next = unsafe { LLVMGetNextInstruction(self.as_a(LLVMIsAInstruction)) };
-        (!next.is_null()).then(|| self.related(next))
+        let found = unsafe { step(self.as_a(LLVMIsAInstruction)) };
+        (!found.is_null()).then(|| self.related(found))
     }
 
     /// The ordering of a fence or of an atomic write. For an exchange it is that of success.
@@ -276,6 +285,17 @@ impl<'m> Value<'m> {
             LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, flag_kind(name))
         }
         .is_null()
+    }
+
+    /// Gives an instruction metadata that has no operands, such as `nonnull`, or takes it away.
+    pub fn set_mark(self, name: &str, is_set: bool) {
+        let (instruction, context) = (self.as_a(LLVMIsAInstruction), self.context());
+        // SAFETY: the class is checked, LLVM copies the name, and null removes metadata.
+        unsafe {
+            let kind = LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
+            let empty = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, null_mut(), 0));
+            LLVMSetMetadata(instruction, kind, if is_set { empty } else { null_mut() });
+        }
     }
 
     fn add(self, attribute: LLVMAttributeRef) {

@@ -1,8 +1,10 @@
 //! The code of the Rust kernels in `examples/shapes.rs`.
 
-use crate::support::{assert_awaits_write_backs, barriers, functions, gpu, scratch};
+use crate::support::{
+    assert_awaits_write_backs, barriers, disassembly, functions, gpu, scratch,
+};
 use gridrt_conformance::{gridrt, run};
-use std::{fs, path::PathBuf, sync::LazyLock};
+use std::{collections::BTreeMap, fs, path::PathBuf, sync::LazyLock};
 
 const GPUS: [&str; 5] = ["sm_70", "sm_80", "sm_90", "gfx90a", "gfx1100"];
 
@@ -39,25 +41,42 @@ fn a_warp_sum_uses_the_best_instruction() {
     }
 }
 
-/// The code object of all the kernels. One portable module serves all of AMD's GPUs.
-fn code_object(on: &str) -> Vec<u8> {
-    let portable = fs::read(IMAGES.join("gfx90a/examples/shapes.bc")).unwrap();
-    gridrt_link::specialise(&portable, gpu(on)).unwrap().native
+/// For each of AMD's GPUs, the code object of all the kernels. One portable module serves them all.
+static CODE_OBJECTS: LazyLock<BTreeMap<&str, Vec<u8>>> = LazyLock::new(|| {
+    let read = |on: &str, name| fs::read(IMAGES.join(on).join("examples").join(name));
+    let portable = read("gfx90a", "shapes.bc").unwrap();
+    let compile = |on| gridrt_link::specialise(&portable, gpu(on)).unwrap().native;
+    let code = |on| (on, read(on, "shapes.co").unwrap_or_else(|_| compile(on)));
+    ["gfx90a", "gfx942", "gfx1100", "gfx1201"].map(code).into()
+});
+
+fn machine_code(kernel: &str, on: &str) -> String {
+    let all = disassembly(&CODE_OBJECTS[on]);
+    let (_, rest) = all.split_once(&format!("{kernel}>:")).unwrap();
+    rest.split("\n\n").next().unwrap().to_owned()
 }
 
 #[test]
 fn a_release_waits_for_its_write_back() {
     for gpu in ["gfx90a", "gfx942"] {
-        assert_awaits_write_backs(&code_object(gpu));
+        assert_awaits_write_backs(&CODE_OBJECTS[gpu]);
+    }
+}
+
+#[test]
+fn what_a_lock_guards_is_not_read_through_the_scalar_cache() {
+    for gpu in CODE_OBJECTS.keys() {
+        let code = machine_code("spin_lock", gpu);
+        assert!(code.contains("global_load_"), "{gpu}: {code}");
     }
 }
 
 #[test]
 fn no_kernel_asks_for_the_services_of_hips_device_library() {
-    let code = code_object("gfx1100");
+    let code = &CODE_OBJECTS["gfx1100"];
     for argument in ["hidden_hostcall_buffer", "hidden_heap_v1"] {
         assert!(
-            !String::from_utf8_lossy(&code).contains(argument),
+            !String::from_utf8_lossy(code).contains(argument),
             "{argument}"
         );
     }

@@ -41,14 +41,23 @@ pub fn barriers(function: &str) -> usize {
     names.iter().flat_map(|name| function.matches(name)).count()
 }
 
+/// What one of LLVM's tools prints of an AMD code object.
+pub fn listing(tool: &str, option: &str, code_object: &[u8]) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, code_object).unwrap();
+    let output = run(Command::new(tool).arg(option).arg(file.path()));
+    String::from_utf8(output.unwrap().stdout).unwrap()
+}
+
+pub fn disassembly(code_object: &[u8]) -> String {
+    listing("llvm-objdump-22", "-d", code_object)
+}
+
 /// Checks that an AMD code object writes its L2 cache back, and each time waits for that before it
 /// writes again or leaves the block.
 #[track_caller]
 pub fn assert_awaits_write_backs(code_object: &[u8]) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, code_object).unwrap();
-    let output = run(Command::new("llvm-objdump-22").arg("-d").arg(file.path()));
-    let code = String::from_utf8(output.unwrap().stdout).unwrap();
+    let code = disassembly(code_object);
     assert!(code.contains("buffer_wbl2"), "no write-back in:\n{code}");
     for after in code.split("buffer_wbl2").skip(1) {
         let before_wait = after.split("vmcnt(0)").next().unwrap();
