@@ -73,6 +73,8 @@ impl<T: Scalar, S: OnDevice> Atomic<T, S> {
     ///
     /// # Safety
     /// `at` is aligned and stays valid for `'a`, and no plain access races with the atomic ones.
+    /// On AMD, in fine-grained or another device's memory, the only updates are swaps, exchanges and
+    /// sums of integers.
     #[inline(always)]
     pub const unsafe fn from_ptr<'a>(at: *mut T) -> &'a Self {
         // SAFETY: the layouts are the same, and the caller vouches for the rest.
@@ -124,7 +126,7 @@ impl<T: Scalar, S: OnDevice> Atomic<T, S> {
     updates! {
         /// Writes a value, and returns the old one.
         swap Swap;
-        /// Adds, and returns the old value. Integers wrap.
+        /// Adds, and returns the old value. Integers wrap, and a subnormal `f32` may count as zero.
         fetch_add Add;
         /// Keeps the minimum, and returns the old value. NaN loses to a number.
         fetch_min Min;

@@ -60,5 +60,15 @@ fn spin_lock() {
     IS_HELD.store(0, Ordering::Release);
 }
 
+#[kernel]
+fn float_sum(total: &Atomic<f32, Device>, value: f32) {
+    total.fetch_add(value, Ordering::Relaxed);
+}
+
+#[kernel]
+fn integer_maximum(most: &Atomic<u32, Device>, value: u32) {
+    most.fetch_max(value, Ordering::Relaxed);
+}
+
 #[cfg(unix)]
 fn main() {}

@@ -13,6 +13,7 @@ mod native;
 mod non_null;
 mod orderings;
 mod symbols;
+mod updates;
 
 pub use gcc::{GCC_OBJECT_MARK, gcc_object};
 pub use library::{Library, library};
@@ -40,6 +41,9 @@ pub fn link(vendor: Vendor, inputs: &[PathBuf]) -> Result<Vec<u8>> {
     markers::lower(&module)?;
     non_null::forget(&module);
     orderings::complete(&module, vendor)?;
+    if vendor == Vendor::Amd {
+        updates::allow_instructions(&module);
+    }
     module.run_passes("globaldce", None)?;
     module.verify()?;
     Ok(module.bitcode())

@@ -72,6 +72,17 @@ fn what_a_lock_guards_is_not_read_through_the_scalar_cache() {
 }
 
 #[test]
+fn an_update_is_one_instruction() {
+    for gpu in CODE_OBJECTS.keys() {
+        for kernel in ["float_sum", "integer_maximum"] {
+            let code = machine_code(kernel, gpu);
+            let is_direct = code.contains("global_atomic_") && !code.contains("cmpswap");
+            assert!(is_direct, "{gpu}: {code}");
+        }
+    }
+}
+
+#[test]
 fn no_kernel_asks_for_the_services_of_hips_device_library() {
     let code = &CODE_OBJECTS["gfx1100"];
     for argument in ["hidden_hostcall_buffer", "hidden_heap_v1"] {
