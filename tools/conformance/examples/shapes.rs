@@ -70,5 +70,22 @@ fn integer_maximum(most: &Atomic<u32, Device>, value: u32) {
     most.fetch_max(value, Ordering::Relaxed);
 }
 
+/// Its function stays out of line, and wants more registers than a team of 1,024 threads has.
+#[kernel(team_size = 64)]
+fn small_team(rows: *mut [u64; 80], count: usize) {
+    fn reverse(rows: *mut [u64; 80], count: usize) {
+        if count >= 2 {
+            // SAFETY: there are `count` rows, which are this thread's.
+            unsafe {
+                let (first, last) = (rows.read_volatile(), rows.add(count - 1));
+                rows.write_volatile(last.read_volatile());
+                reverse(rows.add(1), count - 2);
+                last.write_volatile(first);
+            }
+        }
+    }
+    reverse(rows, count);
+}
+
 #[cfg(unix)]
 fn main() {}

@@ -54,11 +54,43 @@ fn inline_body(entry: Value<'_>) {
     }
 }
 
+pub fn is_entry(function: Value<'_>, kernels: &[Kernel]) -> bool {
+    kernels
+        .iter()
+        .any(|kernel| kernel.symbol == function.name())
+}
+
+/// Keeps the functions of an optimised AMD module to the registers of its largest team.
+///
+/// A kernel that calls through a pointer, as a panic does, is given the most vector registers of any
+/// function and the most accumulators of any. With too many for its team it could not start.
+pub fn fit_functions_to_every_team(module: &Module<'_>, kernels: &[Kernel]) {
+    let sizes = kernels.iter().map(|kernel| kernel.max_team_size);
+    let largest = sizes.max().unwrap_or(1);
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|f| !f.is_declaration())
+    {
+        function.add_attribute("amdgpu-agpr-alloc", "0");
+        if !is_entry(function, kernels) {
+            limit_amd_team(function, largest);
+            function.remove_attribute("amdgpu-waves-per-eu");
+        }
+    }
+}
+
+fn limit_amd_team(function: Value<'_>, threads: u32) {
+    function.add_attribute("amdgpu-flat-work-group-size", &format!("1,{threads}"));
+}
+
 /// Whether optimised kernels still call functions of the module, and all of those are cold.
 pub fn calls_are_cold(module: &Module<'_>, kernels: &[Kernel]) -> bool {
-    let is_kernel = |function: &Value<'_>| kernels.iter().any(|k| k.symbol == function.name());
-    let kernels = module.functions().into_iter().filter(is_kernel);
-    let callees: Vec<_> = kernels.flat_map(callees).collect();
+    let entries = module
+        .functions()
+        .into_iter()
+        .filter(|f| is_entry(*f, kernels));
+    let callees: Vec<_> = entries.flat_map(callees).collect();
     let is_cold = |callee: &Value<'_>| callee.is(LLVMIsAFunction) && callee.has_flag("cold");
     !callees.is_empty() && callees.iter().all(is_cold)
 }
@@ -80,7 +112,7 @@ fn make_entry(function: Value<'_>, vendor: Vendor, max_team_size: u32) {
             LLVMCallConv::LLVMPTXKernelCallConv
         }
         Vendor::Amd => {
-            function.add_attribute("amdgpu-flat-work-group-size", &format!("1,{max_team_size}"));
+            limit_amd_team(function, max_team_size);
             function.add_attribute("uniform-work-group-size", "true");
             // After an indirect call LLVM would ask HIP for both, which only ROCm's device library
             // uses. Without PCIe atomics, HIP refuses a kernel that asks for the first.

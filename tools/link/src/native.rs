@@ -53,15 +53,8 @@ fn optimise<'c>(
     );
     let kernels = kernels::declare(&module, vendor)?;
     // The host calls only kernels. Other exports were for the link.
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|f| symbols::is_exported(*f))
-    {
-        if !kernels
-            .iter()
-            .any(|kernel| kernel.symbol == function.name())
-        {
+    for function in module.functions() {
+        if symbols::is_exported(function) && !kernels::is_entry(function, &kernels) {
             symbols::make_internal(function);
         }
     }
@@ -69,6 +62,7 @@ fn optimise<'c>(
     module.run_passes("default<O3>", Some(target))?;
     if vendor == Vendor::Amd {
         failures::keep_in_place(&mut module)?;
+        kernels::fit_functions_to_every_team(&module, &kernels);
     }
     symbols::check_defined(&module, vendor)?;
     Ok((module, kernels))
