@@ -46,6 +46,8 @@ fn device_link() -> String {
 -Xoffload-linker-nvptx64-nvidia-cuda --cuda-path=<CFGDIR>/link-steps
 # The AMD back end can lose a thread id that this optimisation has merged from two branches.
 -Xoffload-linker-amdgcn-amd-amdhsa --plugin-opt=-enable-pre=false
+# Or a call through a pointer sets accumulators aside, and a large team has too many registers to start.
+-Xoffload-linker-amdgcn-amd-amdhsa --plugin-opt=-amdgpu-link-time-closed-world
 "
     )
 }

@@ -1,10 +1,10 @@
 //! The code of the Rust kernels in `examples/shapes.rs`.
 
 use crate::support::{
-    assert_awaits_write_backs, barriers, disassembly, functions, gpu, listing, scratch,
+    assert_awaits_write_backs, assert_fits_largest_team, barriers, disassembly, functions, gpu,
+    scratch,
 };
 use gridrt_conformance::{gridrt, run};
-use regex::Regex;
 use std::{collections::BTreeMap, fs, path::PathBuf, sync::LazyLock};
 
 const GPUS: [&str; 5] = ["sm_70", "sm_80", "sm_90", "gfx90a", "gfx1100"];
@@ -85,16 +85,8 @@ fn an_update_is_one_instruction() {
 
 #[test]
 fn a_kernel_that_can_panic_has_few_enough_registers_for_its_team() {
-    let count = Regex::new(r"(?s)may_panic'.*?\.vgpr_count: +(\d+)").unwrap();
     for (name, code) in &*CODE_OBJECTS {
-        let notes = listing("llvm-readelf-22", "--notes", code);
-        let registers: u32 = count.captures(&notes).unwrap()[1].parse().unwrap();
-        let of_1024_threads = if gpu(name).warp_size() == 64 {
-            128
-        } else {
-            192
-        };
-        assert!(registers <= of_1024_threads, "{name}: {registers}");
+        assert_fits_largest_team(code, "may_panic", gpu(name));
     }
 }
 

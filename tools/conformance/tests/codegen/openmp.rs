@@ -1,6 +1,9 @@
 //! The code of OpenMP programs after the device link.
 
-use crate::support::{RUNTIME, assert_awaits_write_backs, barriers, both_vendors, functions, gpu};
+use crate::support::{
+    RUNTIME, assert_awaits_write_backs, assert_fits_largest_team, barriers, both_vendors,
+    functions, gpu,
+};
 use gridrt_conformance::{Program, random, run};
 use gridrt_gpu::Gpu;
 use gridrt_llvm::Context;
@@ -9,6 +12,7 @@ use std::fs;
 
 const TRIAD: &str = "benches/openmp/triad.c";
 const DOT: &str = "benches/openmp/dot.c";
+const HEAVY_TASK: &str = "tools/conformance/tests/codegen/heavy_task.c";
 const KERNEL: &str = "@__omp_offloading_";
 
 /// Builds a program for hardware, and gives the intermediate file whose name ends with `suffix`.
@@ -111,13 +115,18 @@ fn a_kernel_that_makes_no_task_has_plain_barriers_in_an_image_with_tasks() {
 
 #[test]
 fn a_heavy_task_links_into_the_largest_team_without_moving_the_stack_pointer() {
-    const SOURCE: &str = "tools/conformance/tests/codegen/heavy_task.c";
     let flags = ["-O2", "-Xoffload-linker", "--save-temps"];
-    let ptx = String::from_utf8(built(SOURCE, gpu("sm_90"), &flags, ".s")).unwrap();
+    let ptx = String::from_utf8(built(HEAVY_TASK, gpu("sm_90"), &flags, ".s")).unwrap();
     assert!(
         ptx.contains(".maxntid 1024") && !ptx.contains("stacksave"),
         "{ptx}"
     );
+}
+
+#[test]
+fn a_heavy_task_fits_the_largest_team_on_amd() {
+    let on = gpu("gfx90a");
+    assert_fits_largest_team(&built(HEAVY_TASK, on, &["-O2"], ".img"), "_main_l", on);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use gridrt_conformance::{Runtime, run};
 use gridrt_gpu::Gpu;
+use regex::Regex;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -42,7 +43,7 @@ pub fn barriers(function: &str) -> usize {
 }
 
 /// What one of LLVM's tools prints of an AMD code object.
-pub fn listing(tool: &str, option: &str, code_object: &[u8]) -> String {
+fn listing(tool: &str, option: &str, code_object: &[u8]) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, code_object).unwrap();
     let output = run(Command::new(tool).arg(option).arg(file.path()));
@@ -51,6 +52,16 @@ pub fn listing(tool: &str, option: &str, code_object: &[u8]) -> String {
 
 pub fn disassembly(code_object: &[u8]) -> String {
     listing("llvm-objdump-22", "-d", code_object)
+}
+
+/// Checks that the kernel whose name has `part` can start with 1,024 threads on an AMD GPU.
+#[track_caller]
+pub fn assert_fits_largest_team(code_object: &[u8], part: &str, on: Gpu) {
+    let notes = listing("llvm-readelf-22", "--notes", code_object);
+    let count = Regex::new(&format!(r"(?s){part}.*?\.vgpr_count: +(\d+)")).unwrap();
+    let registers: u32 = count.captures(&notes).unwrap()[1].parse().unwrap();
+    let most = if on.warp_size() == 64 { 128 } else { 192 };
+    assert!(registers <= most, "{on}: {registers} registers");
 }
 
 /// Checks that an AMD code object writes its L2 cache back, and each time waits for that before it
