@@ -25,11 +25,18 @@ pub struct Outlined {
 macro_rules! call_by_count {
     ($body:ident, $ids:ident, $count:ident, [$($loaded:ident)*], $steps:tt) => {
         if $body.count == $count {
-            let function: unsafe extern "C" fn(*mut u32, *mut u32 $(, call_by_count!(@type $loaded))*) = mem::transmute($body.function);
-            return function($ids.0, $ids.1 $(, $loaded)*);
+            return call_by_count!(@call $body, $ids, [$($loaded)*]);
         }
         call_by_count!(@step $body, $ids, $count, [$($loaded)*], $steps);
     };
+    // flang passes one argument, and unlike clang does not ask for its bodies to be inlined.
+    (@call $body:ident, $ids:ident, [$only:ident]) => {
+        markers::call_inlined($body.function, $ids.0, $ids.1, $only)
+    };
+    (@call $body:ident, $ids:ident, [$($loaded:ident)*]) => {{
+        let function: unsafe extern "C" fn(*mut u32, *mut u32 $(, call_by_count!(@type $loaded))*) = mem::transmute($body.function);
+        function($ids.0, $ids.1 $(, $loaded)*)
+    }};
     (@step $body:ident, $ids:ident, $count:ident, $loaded:tt, []) => {};
     (@step $body:ident, $ids:ident, $count:ident, [$($loaded:ident)*], [$step:tt $($steps:tt)*]) => {
         let argument: Argument = *$body.arguments.add($count);
@@ -70,10 +77,6 @@ impl Outlined {
         let ids: (*mut u32, *mut u32) = (&raw mut global, &raw mut bound);
         // SAFETY: the function has `count` parameters, and the array as many elements.
         unsafe {
-            // flang passes one argument, and unlike clang does not ask for its bodies to be inlined.
-            if body.count == 1 {
-                return markers::call_inlined(function, ids.0, ids.1, *body.arguments);
-            }
             // 2⁸ steps.
             call_by_count!(@double body, ids, [_], [_ _ _ _ _ _ _ _]);
         }
