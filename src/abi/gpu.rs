@@ -1,15 +1,10 @@
 //! The symbols of `include/gpuintrin.h`.
 
-use super::axis;
+use super::{axis, group};
 use crate::arch::{self, Attendance, Axis};
 use crate::op::Add;
 use crate::warp::{Group, LaneMask};
 use bytemuck::Pod;
-
-#[inline(always)]
-unsafe fn group(mask: u64) -> Group {
-    Group::new(LaneMask::from_bits(mask))
-}
 
 #[inline(always)]
 unsafe fn shuffle<T: Pod>(mask: u64, index: u32, value: T, width: u32) -> T {

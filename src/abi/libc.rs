@@ -2,10 +2,10 @@
 
 use crate::memory::heap;
 use crate::openmp::allocator::{self, Allocator};
+use crate::openmp::bytes::{self, WideAtomic};
 use crate::openmp::messages::{self, Place};
-use crate::openmp::{escaping, kernel, locks};
+use crate::openmp::{escaping, kernel};
 use core::ffi::{c_char, c_void};
-use core::{ptr, slice};
 
 crate::arch::without_driver_library! {
     export! { "";
@@ -31,15 +31,9 @@ unsafe extern "C" fn printf(format: *const c_char, arguments: ...) -> i32 {
     messages::vprintf(format, core::mem::transmute_copy(&arguments))
 }
 
-#[inline(always)]
-unsafe fn bytes<'a>(start: *const u8, size: usize) -> &'a [u8] {
-    slice::from_raw_parts(start, size)
-}
-
 export! { "";
     fn memcmp(left: *const u8, right: *const u8, size: usize) -> i32 {
-        let mut differences = bytes(left, size).iter().zip(bytes(right, size)).map(|(&a, &b)| i32::from(a) - i32::from(b));
-        differences.find(|&difference| difference != 0).unwrap_or(0)
+        bytes::compare(left, right, size)
     }
 
     fn memset(to: *mut u8, byte: i32, size: usize) -> *mut u8 {
@@ -75,27 +69,21 @@ export! { "gridrt_";
     }
 }
 
-// Atomics on objects of any size. Each is sequentially consistent with the others.
 export! { "__atomic_";
     fn load(size: usize, object: *mut u8, value: *mut u8, _order: i32) {
-        locks::atomically(object, || ptr::copy_nonoverlapping(object, value, size));
+        WideAtomic { object, size }.load(value);
     }
 
     fn store(size: usize, object: *mut u8, value: *const u8, _order: i32) {
-        locks::atomically(object, || ptr::copy_nonoverlapping(value, object, size));
+        WideAtomic { object, size }.store(value);
     }
 
     fn exchange(size: usize, object: *mut u8, value: *const u8, old: *mut u8, _order: i32) {
-        locks::atomically(object, || (0..size).for_each(|at| old.add(at).write(object.add(at).replace(*value.add(at)))));
+        WideAtomic { object, size }.exchange(value, old);
     }
 
     fn compare_exchange(size: usize, object: *mut u8, expected: *mut u8, value: *mut u8, _success: i32, _failure: i32) -> bool {
-        locks::atomically(object, || {
-            let is_expected = memcmp(object, expected, size) == 0;
-            let (from, to) = if is_expected { (value, object) } else { (object, expected) };
-            ptr::copy_nonoverlapping(from, to, size);
-            is_expected
-        })
+        WideAtomic { object, size }.compare_exchange(expected, value)
     }
 }
 

@@ -27,6 +27,7 @@ mod omp;
 mod ompx;
 
 use crate::arch::Axis;
+use crate::warp::{Group, LaneMask};
 
 #[inline(always)]
 fn axis(dimension: i32) -> Axis {
@@ -34,6 +35,22 @@ fn axis(dimension: i32) -> Axis {
         0 => Axis::X,
         1 => Axis::Y,
         _ => Axis::Z,
+    }
+}
+
+#[inline(always)]
+unsafe fn group(mask: u64) -> Group {
+    Group::new(LaneMask::from_bits(mask))
+}
+
+/// A C array, whose address may be null if it has no items.
+#[cfg(feature = "openmp")]
+#[inline(always)]
+unsafe fn list<'a, T>(count: i32, items: *const T) -> &'a [T] {
+    if count > 0 {
+        core::slice::from_raw_parts(items, count as usize)
+    } else {
+        &[]
     }
 }
 

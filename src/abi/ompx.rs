@@ -1,16 +1,9 @@
 //! LLVM's extensions. Bare kernels use them too, so they read none of the runtime's state.
 
-use crate::abi::{Location, axis};
+use crate::abi::{axis, group};
 use crate::arch::{self, Attendance, markers};
-use crate::openmp::{environment, host, messages};
-use crate::warp::{Group, LaneMask};
-use bytemuck::Pod;
-use core::ffi::{c_char, c_void};
-
-#[inline(always)]
-unsafe fn shuffle_down<T: Pod>(mask: u64, value: T, delta: u32, width: u32) -> T {
-    Group::new(LaneMask::from_bits(mask)).shuffle_down_within(value, delta, width)
-}
+use crate::openmp::{environment, host};
+use core::ffi::c_void;
 
 export! { "ompx_";
     fn thread_id(dimension: i32) -> u32 { arch::thread_id(axis(dimension)) }
@@ -24,13 +17,13 @@ export! { "ompx_";
     fn sync_block_divergent(_order: i32) { arch::barrier(Attendance::Team); }
 
     fn ballot_sync(mask: u64, predicate: i32) -> u64 {
-        Group::new(LaneMask::from_bits(mask)).ballot(predicate != 0).bits()
+        group(mask).ballot(predicate != 0).bits()
     }
 
-    fn shfl_down_sync_i(mask: u64, value: i32, delta: u32, width: u32) -> i32 { shuffle_down(mask, value, delta, width) }
-    fn shfl_down_sync_l(mask: u64, value: i64, delta: u32, width: u32) -> i64 { shuffle_down(mask, value, delta, width) }
-    fn shfl_down_sync_f(mask: u64, value: f32, delta: u32, width: u32) -> f32 { shuffle_down(mask, value, delta, width) }
-    fn shfl_down_sync_d(mask: u64, value: f64, delta: u32, width: u32) -> f64 { shuffle_down(mask, value, delta, width) }
+    fn shfl_down_sync_i(mask: u64, value: i32, delta: u32, width: u32) -> i32 { group(mask).shuffle_down_within(value, delta, width) }
+    fn shfl_down_sync_l(mask: u64, value: i64, delta: u32, width: u32) -> i64 { group(mask).shuffle_down_within(value, delta, width) }
+    fn shfl_down_sync_f(mask: u64, value: f32, delta: u32, width: u32) -> f32 { group(mask).shuffle_down_within(value, delta, width) }
+    fn shfl_down_sync_d(mask: u64, value: f64, delta: u32, width: u32) -> f64 { group(mask).shuffle_down_within(value, delta, width) }
 }
 
 export! { "";
@@ -44,10 +37,6 @@ export! { "";
 
     fn __llvm_omp_host_call(function: *const c_void, data: *const u8, size: usize) -> u64 {
         host::call(function, data, size)
-    }
-
-    fn __kmpc_error(location: Location, severity: i32, message: *const c_char) {
-        messages::error_directive(location.as_ref(), severity > 1, message);
     }
 
     // The host reads profile counters straight from the image, so nothing is registered.

@@ -25,6 +25,7 @@ macro_rules! team_state {
 
 pub mod affinity;
 pub mod allocator;
+pub mod bytes;
 pub mod cancel;
 mod composite;
 pub mod copyprivate;

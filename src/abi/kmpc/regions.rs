@@ -1,15 +1,15 @@
 //! Kernels, parallel regions and barriers.
 
-use crate::abi::Location;
+use crate::abi::{Location, group};
 use crate::mapping;
 use crate::openmp::cancel::Construct;
 use crate::openmp::environment::{Kernel, Launch};
 use crate::openmp::locks::{self, CriticalName};
 use crate::openmp::outlined::{Argument, Outlined, Wrapper};
-use crate::openmp::{copyprivate, escaping, kernel, parallel, region, tasks, workers};
+use crate::openmp::{copyprivate, kernel, messages, parallel, region, tasks, workers};
 use crate::sync::{Ordering, fence, scope::Device};
-use crate::warp::{Group, LaneMask};
-use core::ffi::c_void;
+use crate::warp::Group;
+use core::ffi::{c_char, c_void};
 
 #[inline(always)]
 fn construct(kind: i32) -> Construct {
@@ -55,14 +55,6 @@ export! { "__kmpc_";
 
     fn get_shared_variables(arguments: *mut *mut Argument) {
         arguments.write(workers::shared_arguments());
-    }
-
-    fn alloc_shared(size: usize) -> *mut u8 {
-        escaping::allocate(size)
-    }
-
-    fn free_shared(block: *mut u8, _size: usize) {
-        escaping::free(block);
     }
 
     fn barrier(_: Location, _: i32) {
@@ -125,6 +117,10 @@ export! { "__kmpc_";
         fence::<Device>(Ordering::SeqCst);
     }
 
+    fn error(location: Location, severity: i32, message: *const c_char) {
+        messages::error_directive(location.as_ref(), severity > 1, message);
+    }
+
     fn master(_: Location, _: i32) -> i32 {
         (region::thread_number() == 0).into()
     }
@@ -147,7 +143,7 @@ export! { "__kmpc_";
     }
 
     fn syncwarp(mask: u64) {
-        Group::new(LaneMask::from_bits(mask)).sync();
+        group(mask).sync();
     }
 
     fn global_thread_num(_: Location) -> u32 {

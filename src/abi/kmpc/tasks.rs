@@ -1,20 +1,10 @@
 //! Tasks.
 
-use crate::abi::Location;
-use crate::openmp::allocator::{self, Allocator};
+use crate::abi::{Location, list};
 use crate::openmp::tasks::{
     self, Dependence, Duplicate, Entry, Node, Reduction, Split, Task, TaskFlags,
 };
 use core::ffi::c_void;
-
-#[inline(always)]
-unsafe fn list<'a, T>(count: u32, items: *const T) -> &'a [T] {
-    if count == 0 {
-        &[]
-    } else {
-        core::slice::from_raw_parts(items, count as usize)
-    }
-}
 
 #[inline(always)]
 fn split(kind: i32, value: u64, is_strict: bool) -> Split {
@@ -37,7 +27,7 @@ export! { "__kmpc_";
         0
     }
 
-    fn omp_task_with_deps(_: Location, _: i32, task: *mut Task, count: u32, items: *const Dependence, _: i32, _: *const c_void) -> i32 {
+    fn omp_task_with_deps(_: Location, _: i32, task: *mut Task, count: i32, items: *const Dependence, _: i32, _: *const c_void) -> i32 {
         tasks::submit(task, list(count, items));
         0
     }
@@ -69,11 +59,11 @@ export! { "__kmpc_";
         0
     }
 
-    fn omp_wait_deps(_: Location, _: i32, count: u32, items: *const Dependence, _: i32, _: *const c_void) {
+    fn omp_wait_deps(_: Location, _: i32, count: i32, items: *const Dependence, _: i32, _: *const c_void) {
         tasks::wait_for_dependences(list(count, items), false);
     }
 
-    fn omp_taskwait_deps_51(_: Location, _: i32, count: u32, items: *const Dependence, _: i32, _: *const c_void, no_wait: i32) {
+    fn omp_taskwait_deps_51(_: Location, _: i32, count: i32, items: *const Dependence, _: i32, _: *const c_void, no_wait: i32) {
         tasks::wait_for_dependences(list(count, items), no_wait != 0);
     }
 
@@ -99,12 +89,12 @@ export! { "__kmpc_";
         0
     }
 
-    fn taskred_init(_: i32, count: u32, items: *const Reduction) -> *mut c_void {
+    fn taskred_init(_: i32, count: i32, items: *const Reduction) -> *mut c_void {
         tasks::add_reductions(list(count, items))
     }
 
     /// Each thread's private copy becomes the item of a group of its own.
-    fn taskred_modifier_init(_: Location, _: i32, _is_worksharing: i32, count: u32, items: *const Reduction) -> *mut c_void {
+    fn taskred_modifier_init(_: Location, _: i32, _is_worksharing: i32, count: i32, items: *const Reduction) -> *mut c_void {
         tasks::begin_group();
         tasks::add_reductions(list(count, items))
     }
@@ -115,17 +105,5 @@ export! { "__kmpc_";
 
     fn task_reduction_modifier_fini(_: Location, _: i32, _is_worksharing: i32) {
         tasks::end_group();
-    }
-
-    fn alloc(_: i32, size: usize, allocator: *const c_void) -> *mut u8 {
-        Allocator(allocator.addr()).allocate(size, 1)
-    }
-
-    fn aligned_alloc(_: i32, align: usize, size: usize, allocator: *const c_void) -> *mut u8 {
-        Allocator(allocator.addr()).allocate(size, align)
-    }
-
-    fn free(_: i32, block: *mut u8, _allocator: *const c_void) {
-        allocator::free(block);
     }
 }

@@ -1,5 +1,6 @@
 //! Allocators and memory spaces. A GPU's spaces are all the one heap.
 
+use crate::abi::list;
 use crate::openmp::allocator::{self, Allocator, Trait};
 
 /// An `omp_memspace_handle_t`.
@@ -30,8 +31,8 @@ export! { "omp_";
         allocator::free(block);
     }
 
-    fn init_allocator(_: Space, count: u32, traits: *const Trait) -> Allocator {
-        Allocator::with_traits(if count == 0 { &[] } else { core::slice::from_raw_parts(traits, count as usize) })
+    fn init_allocator(_: Space, count: i32, traits: *const Trait) -> Allocator {
+        Allocator::with_traits(list(count, traits))
     }
 
     /// A handle owns nothing.
@@ -49,16 +50,16 @@ export! { "omp_";
         if allocator::is_only_this_device(&[device]) { space } else { 0 }
     }
 
-    fn get_devices_memspace(count: u32, devices: *const i32, space: Space) -> Space {
-        if allocator::is_only_this_device(core::slice::from_raw_parts(devices, count as usize)) { space } else { 0 }
+    fn get_devices_memspace(count: i32, devices: *const i32, space: Space) -> Space {
+        if allocator::is_only_this_device(list(count, devices)) { space } else { 0 }
     }
 
     fn get_device_allocator(device: i32, _: Space) -> Allocator {
         Allocator::for_devices(&[device])
     }
 
-    fn get_devices_allocator(count: u32, devices: *const i32, _: Space) -> Allocator {
-        Allocator::for_devices(core::slice::from_raw_parts(devices, count as usize))
+    fn get_devices_allocator(count: i32, devices: *const i32, _: Space) -> Allocator {
+        Allocator::for_devices(list(count, devices))
     }
 
     fn get_memspace_num_resources(space: Space) -> i32 {
