@@ -18,6 +18,14 @@ pub struct Place {
     pub function: *const c_char,
 }
 
+/// # Safety
+/// `format` takes these arguments, each in 64 bits.
+#[inline(always)]
+pub(super) unsafe fn print(format: &CStr, arguments: &[u64]) {
+    // SAFETY: the caller vouches for the format, and both vendors pack such words alike.
+    unsafe { vprintf(format.as_ptr(), arguments.as_ptr().cast()) };
+}
+
 /// Prints `format`, which takes the block, thread, warp and lane and then `rest`, each in 64 bits.
 #[inline(always)]
 unsafe fn print_line(format: &CStr, rest: [u64; 4]) {
@@ -27,12 +35,11 @@ unsafe fn print_line(format: &CStr, rest: [u64; 4]) {
         mapping::warp_id(),
         mapping::lane_id(),
     ];
-    let arguments = [ids.map(u64::from), rest];
-    // SAFETY: the caller vouches for the format, and both vendors pack such words alike.
-    unsafe { vprintf(format.as_ptr(), arguments.as_ptr().cast()) };
+    // SAFETY: the caller vouches for the format.
+    unsafe { print(format, [ids.map(u64::from), rest].as_flattened()) };
 }
 
-fn address(text: *const c_char) -> u64 {
+pub(super) fn address(text: *const c_char) -> u64 {
     text.expose_provenance() as u64
 }
 

@@ -3,7 +3,9 @@
 //! Until some thread of the team changes one, all have the defaults and nothing is stored. A kernel
 //! that never calls a setter thus loses this state at link time. An explicit task has its own copy.
 
-use super::{kernel, region::thread, tasks};
+use super::region::{self, thread};
+use super::{cancel, kernel, messages, tasks};
+use crate::mapping::MAX_TEAM_SIZE;
 use crate::sync::Ordering::Relaxed;
 use core::ptr::NonNull;
 
@@ -12,6 +14,7 @@ const STATIC: u32 = 1;
 pub const DYNAMIC: u32 = 2;
 pub const GUIDED: u32 = 3;
 const AUTO: u32 = 4;
+const MONOTONIC_MODIFIER: u32 = 1 << 31;
 
 /// Some bits of the [`Settings`]. Each is 0 by default.
 #[derive(Clone, Copy)]
@@ -37,9 +40,9 @@ impl Field {
 /// The chunk, kind and modifier of `schedule(runtime)`.
 const CHUNK: Field = Field { shift: 0, bits: 31 };
 const SCHEDULE: Field = CHUNK.then(3);
-pub const MONOTONIC: Field = SCHEDULE.then(1);
+const MONOTONIC: Field = SCHEDULE.then(1);
 /// The size of a region with no clause, or 0 for the limit.
-pub const THREADS: Field = MONOTONIC.then(11);
+const THREADS: Field = MONOTONIC.then(11);
 /// Whether the number of active levels is limited to 0.
 pub const SERIAL_ONLY: Field = THREADS.then(1);
 pub const EXPLICIT_TASK: Field = SERIAL_ONLY.then(1);
@@ -47,7 +50,7 @@ pub const FINAL_TASK: Field = EXPLICIT_TASK.then(1);
 /// An `omp_allocator_handle_t`.
 pub const DEFAULT_ALLOCATOR: Field = FINAL_TASK.then(7);
 /// A device number, in two's complement.
-pub const DEFAULT_DEVICE: Field = DEFAULT_ALLOCATOR.then(8);
+const DEFAULT_DEVICE: Field = DEFAULT_ALLOCATOR.then(8);
 
 /// All of a task's settings, in one word since every thread has them in shared memory.
 #[derive(Clone, Copy, Default)]
@@ -76,16 +79,40 @@ impl Settings {
         self.has(THREADS).then_some(self.get(THREADS))
     }
 
+    #[inline(always)]
+    pub fn max_threads(self) -> u32 {
+        self.threads().unwrap_or(region::thread_limit())
+    }
+
+    #[inline(always)]
+    pub fn with_threads(self, threads: i32) -> Self {
+        self.with(THREADS, threads.clamp(1, MAX_TEAM_SIZE as i32) as u32)
+    }
+
+    #[inline(always)]
+    pub fn default_device(self) -> i32 {
+        (self.get(DEFAULT_DEVICE) as i8).into()
+    }
+
+    #[inline(always)]
+    pub fn with_default_device(self, device: i32) -> Self {
+        self.with(
+            DEFAULT_DEVICE,
+            device.clamp(i8::MIN.into(), i8::MAX.into()) as u32,
+        )
+    }
+
     /// A chunk below 1 asks for the kind's default. An unknown kind changes nothing.
     #[inline(always)]
-    pub fn with_schedule(self, kind: u32, is_monotonic: bool, chunk: i32) -> Self {
+    pub fn with_schedule(self, modified_kind: u32, chunk: i32) -> Self {
+        let kind = modified_kind & !MONOTONIC_MODIFIER;
         if !(STATIC..=AUTO).contains(&kind) {
             return self;
         }
         let chunk = chunk.max((kind != STATIC).into()) as u32;
         self.with(SCHEDULE, kind)
             .with(CHUNK, chunk)
-            .with(MONOTONIC, is_monotonic)
+            .with(MONOTONIC, kind != modified_kind)
     }
 
     /// The kind and chunk of `schedule(runtime)`. By default neighbouring threads get neighbouring
@@ -97,6 +124,13 @@ impl Settings {
         } else {
             (STATIC, 1)
         }
+    }
+
+    /// The same, with the modifier in the kind.
+    #[inline(always)]
+    pub fn modified_schedule(self) -> (u32, u32) {
+        let (kind, chunk) = self.schedule();
+        (kind | (self.get(MONOTONIC) * MONOTONIC_MODIFIER), chunk)
     }
 }
 
@@ -175,4 +209,26 @@ pub(super) fn inherit(opener: Settings) -> Settings {
 #[inline(always)]
 pub(super) fn inherit_from(main_thread: u32) {
     restore(of(main_thread));
+}
+
+/// Prints the settings that the kernel started with.
+#[inline(always)]
+pub fn display_initial() {
+    let format = c"OPENMP DISPLAY ENVIRONMENT BEGIN
+  [device] OMP_NUM_THREADS='%llu'
+  [device] OMP_THREAD_LIMIT='%llu'
+  [device] OMP_MAX_ACTIVE_LEVELS='1'
+  [device] OMP_DYNAMIC='FALSE'
+  [device] OMP_SCHEDULE='STATIC,1'
+  [device] OMP_CANCELLATION='%s'
+OPENMP DISPLAY ENVIRONMENT END
+";
+    let cancels = if cancel::is_enabled() {
+        c"TRUE"
+    } else {
+        c"FALSE"
+    };
+    let limit = region::thread_limit().into();
+    // SAFETY: the format takes two numbers and a string.
+    unsafe { messages::print(format, &[limit, limit, messages::address(cancels.as_ptr())]) };
 }

@@ -28,6 +28,13 @@ static void fatal_error(void) {
   }
 }
 
+static void environment(void) {
+  IN_ONE_THREAD {
+    omp_set_num_threads(3);
+    omp_display_env(0);
+  }
+}
+
 // Thread 37 comes to `failure` in a loop that the others leave only once it has gone past.
 #define WHILE_OTHERS_WAIT(failure)                                                                 \
   int is_past = 0;                                                                                 \
@@ -50,6 +57,7 @@ static void awaited_error(void) {
 
 static const struct child CHILDREN[] = {
     {"printf", formats, FINISHES, {"no arguments\n-37,    7,10000000000,x,text,2.50,%\n"}},
+    {"environment", environment, FINISHES, {"OMP_NUM_THREADS='40'.*ENVIRONMENT END\n"}},
     {"assert", assertion, STOPS, {"omp_get_thread_num.. < 37", "messages.c:[1-9]", THE_THREAD}},
     {"warning",
      warning,

@@ -1,12 +1,7 @@
 //! The settings of the current task.
 
-use crate::mapping::MAX_TEAM_SIZE;
-use crate::openmp::settings::{
-    self, DEFAULT_DEVICE, EXPLICIT_TASK, FINAL_TASK, Field, SERIAL_ONLY, THREADS,
-};
-use crate::openmp::{cancel, messages, region};
-
-const MONOTONIC: u32 = 1 << 31;
+use crate::openmp::cancel;
+use crate::openmp::settings::{self, EXPLICIT_TASK, FINAL_TASK, Field, SERIAL_ONLY};
 
 #[inline(always)]
 fn has(flag: Field) -> i32 {
@@ -14,27 +9,27 @@ fn has(flag: Field) -> i32 {
 }
 
 #[inline(always)]
-fn set(field: Field, value: impl Into<u32>) {
-    settings::update(|settings| settings.with(field, value));
+fn set(flag: Field, is_on: bool) {
+    settings::update(|settings| settings.with(flag, is_on));
 }
 
 export! { "omp_";
     fn get_max_threads() -> u32 {
-        settings::get().threads().unwrap_or(region::thread_limit())
+        settings::get().max_threads()
     }
 
     fn set_num_threads(threads: i32) {
-        set(THREADS, threads.clamp(1, MAX_TEAM_SIZE as i32) as u32);
+        settings::update(|settings| settings.with_threads(threads));
     }
 
     fn get_schedule(kind: *mut u32, chunk: *mut u32) {
-        let (code, size) = settings::get().schedule();
-        kind.write(code | if has(settings::MONOTONIC) != 0 { MONOTONIC } else { 0 });
-        chunk.write(size);
+        let schedule = settings::get().modified_schedule();
+        kind.write(schedule.0);
+        chunk.write(schedule.1);
     }
 
     fn set_schedule(kind: u32, chunk: i32) {
-        settings::update(|settings| settings.with_schedule(kind & !MONOTONIC, kind & MONOTONIC != 0, chunk));
+        settings::update(|settings| settings.with_schedule(kind, chunk));
     }
 
     fn get_max_active_levels() -> i32 {
@@ -64,11 +59,11 @@ export! { "omp_";
     fn set_dynamic(_enabled: i32) {}
 
     fn get_default_device() -> i32 {
-        (settings::get().get(DEFAULT_DEVICE) as i8).into()
+        settings::get().default_device()
     }
 
     fn set_default_device(device: i32) {
-        set(DEFAULT_DEVICE, device.clamp(i8::MIN.into(), i8::MAX.into()) as u32);
+        settings::update(|settings| settings.with_default_device(device));
     }
 
     fn in_final() -> i32 {
@@ -96,9 +91,6 @@ export! { "omp_";
     fn set_teams_thread_limit(_threads: i32) {}
 
     fn display_env(_verbose: i32) {
-        let values = [get_max_threads(), region::thread_limit(), get_max_active_levels() as u32, region::team_count()];
-        let format = c"OPENMP DISPLAY ENVIRONMENT BEGIN\n  [device] OMP_NUM_THREADS='%u'\n  [device] OMP_THREAD_LIMIT='%u'\n  \
-            [device] OMP_MAX_ACTIVE_LEVELS='%u'\n  [device] OMP_NUM_TEAMS='%u'\nOPENMP DISPLAY ENVIRONMENT END\n";
-        messages::vprintf(format.as_ptr(), values.as_ptr().cast());
+        settings::display_initial();
     }
 }
