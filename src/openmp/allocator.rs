@@ -75,17 +75,20 @@ impl Allocator {
         }
     }
 
-    /// The allocator that the null one stands for in this task.
+    /// The allocator that the null one stands for in this thread's implicit task.
     #[inline(always)]
     pub fn default() -> Self {
         Self(
-            (settings::get().get(settings::DEFAULT_ALLOCATOR) as usize).max(Self::DEFAULT_MEMORY.0),
+            (settings::get_implicit().get(settings::DEFAULT_ALLOCATOR) as usize)
+                .max(Self::DEFAULT_MEMORY.0),
         )
     }
 
     #[inline(always)]
     pub fn make_default(self) {
-        settings::update(|settings| settings.with(settings::DEFAULT_ALLOCATOR, self.0 as u32));
+        settings::update_implicit(|settings| {
+            settings.with(settings::DEFAULT_ALLOCATOR, self.0 as u32)
+        });
     }
 
     /// A block, or null if the size is 0 or there is no room.

@@ -47,7 +47,7 @@ const THREADS: Field = MONOTONIC.then(11);
 pub const SERIAL_ONLY: Field = THREADS.then(1);
 pub const EXPLICIT_TASK: Field = SERIAL_ONLY.then(1);
 pub const FINAL_TASK: Field = EXPLICIT_TASK.then(1);
-/// An `omp_allocator_handle_t`.
+/// An `omp_allocator_handle_t`. Only that of an implicit task counts.
 pub const DEFAULT_ALLOCATOR: Field = FINAL_TASK.then(7);
 /// A device number, in two's complement.
 const DEFAULT_DEVICE: Field = DEFAULT_ALLOCATOR.then(8);
@@ -173,17 +173,33 @@ pub fn get() -> Settings {
 #[inline(always)]
 pub(super) fn given(explicit: Option<NonNull<Settings>>) -> Settings {
     // SAFETY: they are this thread's alone while it runs the task.
-    explicit.map_or_else(|| of(thread()), |own| unsafe { own.read() })
+    explicit.map_or_else(get_implicit, |own| unsafe { own.read() })
 }
 
 /// Changes the settings of this thread's current task.
 #[inline(always)]
 pub fn update(change: impl FnOnce(Settings) -> Settings) {
+    update_given(tasks::own_settings(), change);
+}
+
+/// The settings of this thread's implicit task, also while it runs an explicit one.
+#[inline(always)]
+pub(super) fn get_implicit() -> Settings {
+    of(thread())
+}
+
+#[inline(always)]
+pub(super) fn update_implicit(change: impl FnOnce(Settings) -> Settings) {
+    update_given(None, change);
+}
+
+#[inline(always)]
+fn update_given(explicit: Option<NonNull<Settings>>, change: impl FnOnce(Settings) -> Settings) {
     kernel::keep_generic();
-    match tasks::own_settings() {
+    match explicit {
         // SAFETY: as in `given`.
         Some(own) => unsafe { own.write(change(own.read())) },
-        None => stored().mine().set(change(of(thread()))),
+        None => stored().mine().set(change(get_implicit())),
     }
     changed().atomic().store(1, Relaxed);
 }
@@ -200,7 +216,8 @@ pub(super) fn restore(settings: Settings) {
 /// the enclosing implicit task, to be restored.
 #[inline(always)]
 pub(super) fn inherit(opener: Settings) -> Settings {
-    let outer = of(thread());
+    let outer = get_implicit();
+    let opener = opener.with(DEFAULT_ALLOCATOR, outer.get(DEFAULT_ALLOCATOR));
     restore(opener.with(EXPLICIT_TASK, false).with(FINAL_TASK, false));
     outer
 }

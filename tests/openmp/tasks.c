@@ -63,6 +63,17 @@ static void own_settings(void) {
   CHECK_EQ(omp_get_max_threads(), 3);
 }
 
+// Unlike the other settings, the default allocator belongs to the thread's implicit task.
+static void default_allocator(void) {
+#pragma omp task if (0)
+  {
+    omp_set_default_allocator(omp_high_bw_mem_alloc);
+#pragma omp parallel num_threads(1)
+    CHECK_EQ(omp_get_default_allocator(), omp_high_bw_mem_alloc);
+  }
+  CHECK_EQ(omp_get_default_allocator(), omp_high_bw_mem_alloc);
+}
+
 static void dependences(void) {
   int x = 1;
   omp_depend_t object;
@@ -146,6 +157,7 @@ static void region(void) {
   data_and_waits(omp_get_thread_num());
   final_and_undeferred();
   own_settings();
+  default_allocator();
   dependences();
   detached();
   taskloops(TRIPS);
