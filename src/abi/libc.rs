@@ -1,16 +1,14 @@
 //! The parts of the C and C++ libraries that offloaded code expects. A program may replace them.
 
-use crate::memory::heap;
 use crate::openmp::allocator::{self, Allocator};
 use crate::openmp::bytes::{self, WideAtomic};
 use crate::openmp::messages::{self, Place};
-use crate::openmp::{escaping, kernel};
 use core::ffi::{c_char, c_void};
 
 crate::arch::without_driver_library! {
     export! { "";
         fn malloc(size: usize) -> *mut u8 {
-            Allocator::NULL.allocate(size, 1)
+            Allocator::DEFAULT_MEMORY.allocate(size, 1)
         }
 
         fn free(block: *mut u8) {
@@ -89,20 +87,24 @@ export! { "__atomic_";
 
 /// Exports C++'s `operator new` and `operator delete` under their mangled names.
 macro_rules! operators {
-    (new: $($new:ident)*; aligned new: $($aligned:ident)*; delete: $($delete:ident($($extra:ty),*))*) => {
+    (
+        new: $($new:ident)*; aligned new: $($aligned:ident)*; nothrow new: $($nothrow:ident)*;
+        delete: $($delete:ident($($extra:ty),*))*
+    ) => {
         export! { "";
             $(#[allow(non_snake_case)]
             fn $new(size: usize) -> *mut u8 {
-                kernel::keep_generic();
-                escaping::allocate_or_stop(size).as_ptr()
+                Allocator::DEFAULT_MEMORY.allocate_or_stop(size, 1)
             })*
 
             $(#[allow(non_snake_case)]
             fn $aligned(size: usize, align: usize) -> *mut u8 {
-                kernel::keep_generic();
-                // A block is aligned to its size up to the heap's limit. Past that, none will do.
-                let size = if align > heap::MAX_ALIGN { usize::MAX } else { size.max(align) };
-                escaping::allocate_or_stop(size).as_ptr()
+                Allocator::DEFAULT_MEMORY.allocate_or_stop(size, align)
+            })*
+
+            $(#[allow(non_snake_case)]
+            fn $nothrow(size: usize, _: *const c_void) -> *mut u8 {
+                Allocator::DEFAULT_MEMORY.allocate(size.max(1), 1)
             })*
 
             $(#[allow(non_snake_case)]
@@ -116,19 +118,8 @@ macro_rules! operators {
 operators! {
     new: _Znwm _Znam;
     aligned new: _ZnwmSt11align_val_t _ZnamSt11align_val_t;
+    nothrow new: _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t;
     delete: _ZdlPv() _ZdaPv() _ZdlPvm(usize) _ZdaPvm(usize)
         _ZdlPvSt11align_val_t(usize) _ZdaPvSt11align_val_t(usize)
         _ZdlPvmSt11align_val_t(usize, usize) _ZdaPvmSt11align_val_t(usize, usize)
-}
-
-export! { "";
-    #[allow(non_snake_case)]
-    fn _ZnwmRKSt9nothrow_t(size: usize, _: *const c_void) -> *mut u8 {
-        Allocator::NULL.allocate(size.max(1), 1)
-    }
-
-    #[allow(non_snake_case)]
-    fn _ZnamRKSt9nothrow_t(size: usize, _: *const c_void) -> *mut u8 {
-        Allocator::NULL.allocate(size.max(1), 1)
-    }
 }

@@ -2,14 +2,14 @@
 //!
 //! An allocator with traits needs no storage: its handle holds them.
 
-use super::messages;
-use super::{environment, kernel, settings};
+use super::environment::is_only_this_device;
+use super::{kernel, messages, settings};
 use crate::memory::heap;
 use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 /// An `omp_allocator_handle_t`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Eq, PartialEq)]
 #[repr(transparent)]
 pub struct Allocator(pub usize);
 
@@ -29,7 +29,7 @@ const ALIGNMENT_LOG2: usize = 0x1f;
 
 impl Allocator {
     pub const NULL: Self = Self(0);
-    const DEFAULT_MEMORY: Self = Self(1);
+    pub const DEFAULT_MEMORY: Self = Self(1);
 
     /// An allocator with these traits, or the null one if it cannot have them.
     #[inline]
@@ -37,8 +37,10 @@ impl Allocator {
         const ALIGNMENT: u32 = 2;
         const POOL_SIZE: u32 = 4;
         const FALLBACK: u32 = 5;
+        const FALLBACK_DATA: u32 = 6;
         const NULL_FALLBACK: usize = 12;
         const ABORT_FALLBACK: usize = 13;
+        const ALLOCATOR_FALLBACK: usize = 14;
         const DEFAULT_VALUE: usize = usize::MAX;
         let value = |key| {
             traits
@@ -54,15 +56,42 @@ impl Allocator {
         if shows_limit || !alignment.is_power_of_two() || alignment > heap::MAX_ALIGN {
             return Self::NULL;
         }
-        Self(
-            WITH_TRAITS.start
-                + alignment.trailing_zeros() as usize
-                + if fallback == Some(ABORT_FALLBACK) {
-                    ABORTS
-                } else {
-                    0
-                },
-        )
+        // Any block may have come from the fallback's allocator, so each has its traits too.
+        let next = match (fallback, value(FALLBACK_DATA)) {
+            (Some(ALLOCATOR_FALLBACK), Some(handle)) => Self(handle),
+            _ => Self::DEFAULT_MEMORY,
+        };
+        let aborts = fallback == Some(ABORT_FALLBACK) || next.aborts();
+        let alignment_log2 = alignment.max(next.alignment()).trailing_zeros() as usize;
+        Self(WITH_TRAITS.start + alignment_log2 + usize::from(aborts) * ABORTS)
+    }
+
+    #[inline(always)]
+    fn traits(self) -> usize {
+        if WITH_TRAITS.contains(&self.0) {
+            self.0 - WITH_TRAITS.start
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    fn alignment(self) -> usize {
+        1 << (self.traits() & ALIGNMENT_LOG2)
+    }
+
+    #[inline(always)]
+    fn aborts(self) -> bool {
+        self.traits() & ABORTS != 0
+    }
+
+    #[inline(always)]
+    fn or_else(self, instead_of_null: impl FnOnce() -> Self) -> Self {
+        if self == Self::NULL {
+            instead_of_null()
+        } else {
+            self
+        }
     }
 
     /// An allocator whose memory these devices can reach, or the null one.
@@ -95,26 +124,24 @@ impl Allocator {
     #[inline(always)]
     pub fn allocate(self, size: usize, align: usize) -> *mut u8 {
         kernel::keep_generic();
-        let handle = if self.0 == Self::NULL.0 {
-            Self::default().0
-        } else {
-            self.0
-        };
-        let traits = if WITH_TRAITS.contains(&handle) {
-            handle - WITH_TRAITS.start
-        } else {
-            0
-        };
+        let allocator = self.or_else(Self::default);
         if size == 0 || !align.is_power_of_two() {
             return ptr::null_mut();
         }
-        match heap::allocate(size, align.max(1 << (traits & ALIGNMENT_LOG2))) {
+        match heap::allocate(size, align.max(allocator.alignment())) {
             Some(block) => block.as_ptr(),
-            None if traits & ABORTS != 0 => messages::stop(
+            None if allocator.aborts() => messages::stop(
                 c"the device heap is out of memory, and the allocator's fallback is to abort",
             ),
             None => ptr::null_mut(),
         }
+    }
+
+    /// A block for code that cannot do without: the kernel stops if there is no room.
+    #[inline(always)]
+    pub fn allocate_or_stop(self, size: usize, align: usize) -> *mut u8 {
+        kernel::keep_generic();
+        block_or_stop(size, align.max(self.or_else(Self::default).alignment())).as_ptr()
     }
 
     #[inline(always)]
@@ -129,25 +156,22 @@ impl Allocator {
         block
     }
 
-    /// Moves a block to one of a new size. If there is no room, the old one stays.
+    /// Moves a block to one of a new size. If there is no room, the old one stays. Here the null
+    /// allocator stands for the old block's.
     ///
     /// # Safety
     /// As for [`free`].
     #[inline(always)]
-    pub unsafe fn reallocate(self, block: *mut u8, size: usize) -> *mut u8 {
+    pub unsafe fn reallocate(self, block: *mut u8, size: usize, old_allocator: Self) -> *mut u8 {
         let Some(old) = NonNull::new(block) else {
             return self.allocate(size, 1);
         };
         let capacity = heap::capacity(old);
-        // The null handle means the old block's allocator, whose alignment is at most its capacity.
-        let new = self.allocate(
-            size,
-            if self.0 == Self::NULL.0 {
-                capacity.min(heap::MAX_ALIGN)
-            } else {
-                1
-            },
-        );
+        let new = match self.or_else(|| old_allocator) {
+            // A block does not know its allocator, whose alignment is at most its capacity.
+            Self::NULL => Self::DEFAULT_MEMORY.allocate(size, capacity.min(heap::MAX_ALIGN)),
+            allocator => allocator.allocate(size, 1),
+        };
         // SAFETY: both blocks are live, and are aligned multiples of the unit.
         unsafe {
             if !new.is_null() {
@@ -166,11 +190,11 @@ impl Allocator {
     }
 }
 
+/// A block for the runtime's own use. The kernel stops if there is no room.
 #[inline(always)]
-pub fn is_only_this_device(devices: &[i32]) -> bool {
-    devices
-        .iter()
-        .all(|&device| device as u32 == environment::image().device_number)
+pub(super) fn block_or_stop(size: usize, align: usize) -> NonNull<u8> {
+    heap::allocate(size, align)
+        .unwrap_or_else(|| messages::stop(c"the device heap is out of memory"))
 }
 
 /// # Safety

@@ -3,7 +3,7 @@
 //! They may be on its stack, which no other thread can address, and the compiler does not say how
 //! large they are. So the others assign from an image of that whole stack, on the heap.
 
-use super::{escaping, region};
+use super::{allocator::block_or_stop, region};
 use crate::arch;
 use crate::memory::heap;
 use core::{ops::Range, ptr, ptr::NonNull, slice};
@@ -76,8 +76,7 @@ unsafe extern "C" fn stage(list: List, count: usize) -> List {
         0..0
     };
     let offset = size_of_val(variables).next_multiple_of(STACK_ALIGN) + frames.start % STACK_ALIGN;
-    // The heap aligns a block to its size.
-    let block = escaping::allocate_or_stop(offset + frames.len()).as_ptr();
+    let block = block_or_stop(offset + frames.len(), STACK_ALIGN).as_ptr();
     let image = block.wrapping_add(offset);
     let moved = |word: usize| {
         if frames.contains(&word) {

@@ -1,7 +1,7 @@
 //! Loops whose iterations wait for particular earlier ones: a bit for each says that it has posted.
 
 use super::dispatch::wait_until;
-use super::{cancel, escaping, region};
+use super::{allocator::block_or_stop, cancel, region};
 use crate::memory::heap;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use core::{ptr, ptr::NonNull, slice};
@@ -53,8 +53,7 @@ pub unsafe fn begin(dimensions: &[Dimension]) {
     // SAFETY: the block has room for the header and the bits, which each have one writer.
     unsafe {
         if members.rank() == 0 {
-            let block =
-                escaping::allocate_or_stop((header + words).saturating_mul(8)).cast::<u64>();
+            let block = block_or_stop((header + words).saturating_mul(8), 8).cast::<u64>();
             for (index, value) in [dimensions.len() as u64]
                 .into_iter()
                 .chain(trips())

@@ -112,6 +112,13 @@ pub fn image() -> &'static Image {
     unsafe { &*IMAGE.0.get() }
 }
 
+#[inline(always)]
+pub fn is_only_this_device(devices: &[i32]) -> bool {
+    devices
+        .iter()
+        .all(|&device| device as u32 == image().device_number)
+}
+
 /// The device's version of a function whose host address is given, or else that address.
 #[inline]
 pub fn device_function(function: *mut c_void) -> *mut c_void {

@@ -5,7 +5,7 @@
 //! and all threads write theirs back. Such blocks are therefore linked, so that the value can be
 //! passed on.
 
-use super::messages;
+use super::allocator::block_or_stop;
 use super::region::{self, thread};
 use crate::arch;
 use crate::memory::heap;
@@ -35,18 +35,12 @@ fn is_linked() -> bool {
     region::is_replicated() && region::team_level().get() == 0
 }
 
-/// A block from the heap. The kernel stops if there is no room.
-#[inline(always)]
-pub fn allocate_or_stop(size: usize) -> NonNull<u8> {
-    heap::allocate(size, heap::MIN_ALIGN)
-        .unwrap_or_else(|| messages::stop(c"the device heap is out of memory"))
-}
-
 /// Memory for a local.
 #[inline(always)]
 pub fn allocate(size: usize) -> *mut u8 {
     let is_linked = is_linked();
-    let link = allocate_or_stop(size.saturating_add(if is_linked { size_of::<Link>() } else { 0 }));
+    let header = if is_linked { size_of::<Link>() } else { 0 };
+    let link = block_or_stop(size.saturating_add(header), align_of::<Link>());
     if !is_linked {
         return link.as_ptr();
     }

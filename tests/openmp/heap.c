@@ -84,7 +84,27 @@ static void own_allocators(int me) {
   void *block = omp_alloc(8, aligning);
   CHECK(block && (uintptr_t)block % 512 == 0);
   omp_free(block, aligning);
+
+  // What a pool has no room for comes from the fallback's allocator.
+  omp_alloctrait_t pool[] = {
+      {omp_atk_pool_size, 1}, {omp_atk_fallback, omp_atv_allocator_fb}, {omp_atk_fb_data, aligning}};
+  omp_allocator_handle_t pooling = omp_init_allocator(omp_default_mem_space, 3, pool);
+  block = omp_alloc(8, pooling);
+  CHECK(block && (uintptr_t)block % 512 == 0);
+  omp_free(block, pooling);
+  omp_destroy_allocator(pooling);
   omp_destroy_allocator(aligning);
+}
+
+// The default allocator has no say in these.
+static void refused_whatever_the_default(void) {
+  omp_alloctrait_t aborts = {omp_atk_fallback, omp_atv_abort_fb};
+  omp_set_default_allocator(omp_init_allocator(omp_default_mem_space, 1, &aborts));
+  void *block = omp_alloc(8, omp_default_mem_alloc);
+  CHECK(!omp_realloc(block, SIZE_MAX / 2, omp_null_allocator, omp_default_mem_alloc));
+  CHECK(!omp_realloc(block, SIZE_MAX / 2, omp_null_allocator, omp_null_allocator));
+  CHECK(!omp_target_alloc(SIZE_MAX / 2, omp_get_device_num()));
+  omp_free(block, omp_default_mem_alloc);
 }
 
 static void from_the_c_library(int me) {
@@ -149,6 +169,7 @@ int main(void) {
     resized(me);
     refused();
     own_allocators(me);
+    refused_whatever_the_default();
     from_the_c_library(me);
     fetch_add(&finished, 1);
   }

@@ -14,11 +14,11 @@ export! { "__kmpc_";
     }
 
     fn alloc(_: i32, size: usize, allocator: *const c_void) -> *mut u8 {
-        Allocator(allocator.addr()).allocate(size, 1)
+        Allocator(allocator.addr()).allocate_or_stop(size, 1)
     }
 
     fn aligned_alloc(_: i32, align: usize, size: usize, allocator: *const c_void) -> *mut u8 {
-        Allocator(allocator.addr()).allocate(size, align)
+        Allocator(allocator.addr()).allocate_or_stop(size, align)
     }
 
     fn free(_: i32, block: *mut u8, _allocator: *const c_void) {

@@ -1,7 +1,7 @@
 //! Devices, clocks and interoperability. Device code reaches the memory of its own device only.
 
-use crate::openmp::allocator::{self, Allocator, is_only_this_device};
-use crate::openmp::environment::image;
+use crate::openmp::allocator::{self, Allocator};
+use crate::openmp::environment::{image, is_only_this_device};
 use crate::{abi::Location, arch, mapping};
 use core::ffi::{c_char, c_void};
 use core::ptr;
@@ -55,7 +55,7 @@ export! { "omp_";
     fn get_uid_from_device(_device: i32) -> *const c_char { ptr::null() }
 
     fn target_alloc(size: usize, device: i32) -> *mut u8 {
-        if is_only_this_device(&[device]) { Allocator::NULL.allocate(size, 1) } else { ptr::null_mut() }
+        if is_only_this_device(&[device]) { Allocator::DEFAULT_MEMORY.allocate(size, 1) } else { ptr::null_mut() }
     }
 
     fn target_free(block: *mut u8, _device: i32) {

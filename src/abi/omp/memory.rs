@@ -2,6 +2,7 @@
 
 use crate::abi::list;
 use crate::openmp::allocator::{self, Allocator, Trait};
+use crate::openmp::environment::is_only_this_device;
 
 /// An `omp_memspace_handle_t`.
 type Space = usize;
@@ -23,8 +24,8 @@ export! { "omp_";
         allocator.allocate_zeroed(count, size, align)
     }
 
-    fn realloc(block: *mut u8, size: usize, allocator: Allocator, _old_allocator: Allocator) -> *mut u8 {
-        allocator.reallocate(block, size)
+    fn realloc(block: *mut u8, size: usize, allocator: Allocator, old_allocator: Allocator) -> *mut u8 {
+        allocator.reallocate(block, size, old_allocator)
     }
 
     fn free(block: *mut u8, _allocator: Allocator) {
@@ -47,11 +48,11 @@ export! { "omp_";
     }
 
     fn get_device_memspace(device: i32, space: Space) -> Space {
-        if allocator::is_only_this_device(&[device]) { space } else { 0 }
+        if is_only_this_device(&[device]) { space } else { 0 }
     }
 
     fn get_devices_memspace(count: i32, devices: *const i32, space: Space) -> Space {
-        if allocator::is_only_this_device(list(count, devices)) { space } else { 0 }
+        if is_only_this_device(list(count, devices)) { space } else { 0 }
     }
 
     fn get_device_allocator(device: i32, _: Space) -> Allocator {
