@@ -3,6 +3,7 @@
 use super::{messages, region};
 use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char};
+use core::iter::repeat_n;
 
 const DEFAULT_FORMAT: &CStr = c"team %t of %T, thread %n of %N, level %L";
 const MAX_TEXT: usize = 512;
@@ -14,39 +15,57 @@ unsafe impl Sync for Format {}
 
 static FORMAT: Format = Format(UnsafeCell::new(None));
 
-/// A C buffer that keeps what fits, and counts all.
+/// How a string ends that is shorter than its buffer.
+pub enum Ending {
+    /// As in C, where one that is too long ends so too.
+    Null,
+    /// As in Fortran.
+    Blanks,
+}
+
+/// A buffer that keeps what fits, and counts all.
 pub struct Text {
     buffer: *mut c_char,
     size: usize,
+    ending: Ending,
+    /// The first bytes, which it does not keep.
+    skipped: usize,
     length: usize,
 }
 
 impl Text {
     /// # Safety
     /// `buffer` is null, or has `size` bytes for as long as this is used.
-    pub unsafe fn new(buffer: *mut c_char, size: usize) -> Self {
+    pub unsafe fn new(buffer: *mut c_char, size: usize, ending: Ending) -> Self {
         Self {
             buffer,
             size: if buffer.is_null() { 0 } else { size },
+            ending,
+            skipped: 0,
             length: 0,
+        }
+    }
+
+    fn put(&mut self, index: usize, byte: u8) {
+        if index < self.size {
+            // SAFETY: the index is in range.
+            unsafe { self.buffer.add(index).write(byte as c_char) };
         }
     }
 
     fn extend(&mut self, bytes: impl IntoIterator<Item = u8>) {
         for byte in bytes {
-            if self.length < self.size {
-                // SAFETY: the index is in range.
-                unsafe { self.buffer.add(self.length).write(byte as c_char) };
-            }
+            self.put(self.length.wrapping_sub(self.skipped), byte);
             self.length += 1;
         }
     }
 
     /// Ends the string, and returns the length that it would have had with room for all.
-    fn finish(self) -> usize {
-        if let Some(last) = self.size.checked_sub(1) {
-            // SAFETY: the index is in range.
-            unsafe { self.buffer.add(self.length.min(last)).write(0) };
+    fn finish(mut self) -> usize {
+        let end = self.length.saturating_sub(self.skipped);
+        match self.ending {
+            Ending::Null => self.put(end.min(self.size.wrapping_sub(1)), 0),
+            Ending::Blanks => (end..self.size).for_each(|index| self.put(index, b' ')),
         }
         self.length
     }
@@ -70,30 +89,25 @@ impl Text {
                 self.extend([byte]);
                 continue;
             }
-            let (pad, is_right, mut width) = (
-                if take(&mut rest, b'0') { b'0' } else { b' ' },
-                take(&mut rest, b'.'),
-                0usize,
-            );
+            let (has_zeros, is_right) = (take(&mut rest, b'0'), take(&mut rest, b'.'));
+            let mut width = 0usize;
             while let [digit @ b'0'..=b'9', after @ ..] = rest {
-                (width, rest) = (
-                    (10 * width + usize::from(digit - b'0')).min(MAX_TEXT),
-                    after,
-                );
+                width = width
+                    .saturating_mul(10)
+                    .saturating_add((digit - b'0').into());
+                rest = after;
             }
             let mut digits = [0; 11];
-            let value =
+            let mut value =
                 field(&mut rest).map_or(&b"undefined"[..], |number| decimal(number, &mut digits));
             let padding = width.saturating_sub(value.len());
-            self.extend(core::iter::repeat_n(
-                pad,
-                if is_right { padding } else { 0 },
-            ));
+            if has_zeros && take(&mut value, b'-') {
+                self.extend([b'-']);
+            }
+            let before = if is_right { padding } else { 0 };
+            self.extend(repeat_n(if has_zeros { b'0' } else { b' ' }, before));
             self.extend(value.iter().copied());
-            self.extend(core::iter::repeat_n(
-                b' ',
-                if is_right { 0 } else { padding },
-            ));
+            self.extend(repeat_n(b' ', padding - before));
         }
         self.finish()
     }
@@ -154,18 +168,26 @@ pub fn store_format(format: &[u8]) {
         Text::new(
             (*FORMAT.0.get()).insert([0; MAX_TEXT]).as_mut_ptr().cast(),
             MAX_TEXT,
+            Ending::Null,
         )
     }
     .copy(format);
 }
 
-/// Prints the expanded format as a line.
+/// Prints the expanded format as a line, in pieces if it is long.
 #[inline(never)]
 pub fn display(format: &[u8]) {
-    let mut line = [0; MAX_TEXT];
-    // SAFETY: the line has that size, and is a C string by the time it is printed.
-    unsafe {
-        Text::new(line.as_mut_ptr(), MAX_TEXT).expand(format);
-        messages::vprintf(c"%s\n".as_ptr(), [line.as_ptr()].as_ptr().cast());
+    let (mut piece, mut skipped) = ([0; MAX_TEXT], 0);
+    loop {
+        // SAFETY: the piece has that size.
+        let text = unsafe { Text::new(piece.as_mut_ptr(), MAX_TEXT, Ending::Null) };
+        let is_last = Text { skipped, ..text }.expand(format) < skipped + MAX_TEXT;
+        let line = if is_last { c"%s\n" } else { c"%s" };
+        // SAFETY: the piece is a C string by now.
+        unsafe { messages::print(line, &[messages::address(piece.as_ptr())]) };
+        if is_last {
+            return;
+        }
+        skipped += MAX_TEXT - 1;
     }
 }

@@ -35,6 +35,8 @@ static void environment(void) {
   }
 }
 
+static void long_affinity(void) { IN_ONE_THREAD omp_display_affinity("<%511n>"); }
+
 // Thread 37 comes to `failure` in a loop that the others leave only once it has gone past.
 #define WHILE_OTHERS_WAIT(failure)                                                                 \
   int is_past = 0;                                                                                 \
@@ -58,6 +60,7 @@ static void awaited_error(void) {
 static const struct child CHILDREN[] = {
     {"printf", formats, FINISHES, {"no arguments\n-37,    7,10000000000,x,text,2.50,%\n"}},
     {"environment", environment, FINISHES, {"OMP_NUM_THREADS='40'.*ENVIRONMENT END\n"}},
+    {"affinity", long_affinity, FINISHES, {"<37 {255} {254}>\n"}},
     {"assert", assertion, STOPS, {"omp_get_thread_num.. < 37", "messages.c:[1-9]", THE_THREAD}},
     {"warning",
      warning,

@@ -66,6 +66,14 @@ static void affinity(int me) {
   CHECK_EQ(memcmp(text, want, sizeof want), 0);
 }
 
+// Outside a region, a thread's ancestor is -1.
+static void affinity_fields(void) {
+  char text[16];
+  CHECK_EQ(omp_capture_affinity(text, sizeof text, "%0.4a|%.3a|%3a|"), 13);
+  CHECK_EQ(memcmp(text, "-001| -1|-1 |", 14), 0);
+  CHECK_EQ(omp_capture_affinity(NULL, 0, "%600n"), 600);
+}
+
 static void no_foreign_runtime(void) {
 #if ON_GPU
   omp_interop_t object = &outcome;
@@ -115,6 +123,8 @@ int main(void) {
     fetch_add(&finished, 1);
   }
   EXPECT_EQ(finished, 70, "routines");
+#pragma omp target
+  affinity_fields();
   cancellation_is_off();
   return verdict();
 }

@@ -1,6 +1,6 @@
 //! Affinity. A GPU's threads are not bound, and it has no places.
 
-use crate::openmp::affinity::{self, Text};
+use crate::openmp::affinity::{self, Ending, Text};
 use core::ffi::{CStr, c_char};
 
 #[inline(always)]
@@ -29,11 +29,11 @@ export! { "ompc_";
     }
 
     fn get_affinity_format(buffer: *mut c_char, size: usize) -> usize {
-        Text::new(buffer, size).copy(affinity::stored_format())
+        Text::new(buffer, size, Ending::Null).copy(affinity::stored_format())
     }
 
     fn capture_affinity(buffer: *mut c_char, size: usize, format: *const c_char) -> usize {
-        Text::new(buffer, size).expand(bytes(format))
+        Text::new(buffer, size, Ending::Null).expand(bytes(format))
     }
 
     fn display_affinity(format: *const c_char) {
