@@ -46,11 +46,10 @@ unsafe fn group(mask: u64) -> Group {
 /// A C array, whose address may be null if it has no items.
 #[cfg(feature = "openmp")]
 #[inline(always)]
-unsafe fn list<'a, T>(count: i32, items: *const T) -> &'a [T] {
-    if count > 0 {
-        core::slice::from_raw_parts(items, count as usize)
-    } else {
-        &[]
+unsafe fn list<'a, T>(count: impl TryInto<usize>, items: *const T) -> &'a [T] {
+    match count.try_into() {
+        Ok(count @ 1..) => core::slice::from_raw_parts(items, count),
+        _ => &[],
     }
 }
 

@@ -79,3 +79,36 @@ export! { "omp_";
     fn get_devices_and_host_allocator(_count: i32, _devices: *const i32, _: Space) -> Allocator { Allocator::NULL }
     fn get_devices_all_allocator(_: Space) -> Allocator { Allocator::NULL }
 }
+
+/// Exports the routines that flang's `omp_lib` does not bind to C. Their names end in `_`, and they
+/// get the address of each argument. That of an array is what C passes too.
+macro_rules! by_reference {
+    ($($name:ident($($argument:ident: $ty:tt),*) -> $result:ty;)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("omp_", stringify!($name), "_"))]
+            unsafe extern "C" fn for_fortran($($argument: *const by_reference!(@item $ty)),*) -> $result {
+                $name($(by_reference!(@value $argument: $ty)),*)
+            }
+        };
+    )*};
+    (@item [$item:ty]) => { $item };
+    (@item $scalar:ty) => { $scalar };
+    (@value $array:ident: [$item:ty]) => { $array };
+    (@value $address:ident: $scalar:ty) => { *$address };
+}
+
+by_reference! {
+    init_allocator(space: Space, count: i32, traits: [Trait]) -> Allocator;
+    get_device_memspace(device: i32, space: Space) -> Space;
+    get_devices_memspace(count: i32, devices: [i32], space: Space) -> Space;
+    get_device_allocator(device: i32, space: Space) -> Allocator;
+    get_devices_allocator(count: i32, devices: [i32], space: Space) -> Allocator;
+    get_memspace_num_resources(space: Space) -> i32;
+    get_submemspace(space: Space, count: i32, resources: [i32]) -> Space;
+    get_device_and_host_memspace(device: i32, space: Space) -> Space;
+    get_devices_and_host_memspace(count: i32, devices: [i32], space: Space) -> Space;
+    get_devices_all_memspace(space: Space) -> Space;
+    get_device_and_host_allocator(device: i32, space: Space) -> Allocator;
+    get_devices_and_host_allocator(count: i32, devices: [i32], space: Space) -> Allocator;
+    get_devices_all_allocator(space: Space) -> Allocator;
+}

@@ -1,5 +1,6 @@
 //! Affinity. A GPU's threads are not bound, and it has no places.
 
+use crate::abi::list;
 use crate::openmp::affinity::{self, Ending, Text};
 use core::ffi::{CStr, c_char};
 
@@ -38,5 +39,24 @@ export! { "ompc_";
 
     fn display_affinity(format: *const c_char) {
         affinity::display(bytes(format));
+    }
+}
+
+// Fortran passes the lengths of strings last.
+export! { "omp_";
+    fn set_affinity_format_(format: *const u8, length: usize) {
+        affinity::store_format(list(length, format));
+    }
+
+    fn get_affinity_format_(buffer: *mut c_char, size: usize) -> usize {
+        Text::new(buffer, size, Ending::Blanks).copy(affinity::stored_format())
+    }
+
+    fn capture_affinity_(buffer: *mut c_char, format: *const u8, size: usize, length: usize) -> usize {
+        Text::new(buffer, size, Ending::Blanks).expand(list(length, format))
+    }
+
+    fn display_affinity_(format: *const u8, length: usize) {
+        affinity::display(list(length, format));
     }
 }
