@@ -96,7 +96,7 @@ impl<T: Index> Iterations<T> {
     pub unsafe fn for_team(self, chunk: Option<T>) -> Share<T> {
         let team = Sharer::team();
         let Some(chunk) = self.workable(team, chunk) else {
-            return self.block(team);
+            return self.in_one_round(team, chunk);
         };
         // SAFETY: the caller vouches for who is here.
         unsafe { composite::begin(chunk.as_(), self.last.as_()) };
@@ -171,7 +171,7 @@ impl<T: Index> Iterations<T> {
     #[inline(always)]
     fn in_chunks(self, sharer: Sharer, chunk: Option<T>) -> Share<T> {
         self.workable(sharer, chunk).map_or_else(
-            || self.block(sharer),
+            || self.in_one_round(sharer, chunk),
             |chunk| self.round_robin(sharer, chunk),
         )
     }
@@ -195,6 +195,21 @@ impl<T: Index> Iterations<T> {
         }
     }
 
+    /// One chunk each, which needs no step. If those would not cover the loop, one block each.
+    #[inline(always)]
+    fn in_one_round(self, sharer: Sharer, chunk: Option<T>) -> Share<T> {
+        let span = self.last - self.first;
+        let before =
+            |chunk: T, number: u32| chunk.checked_mul(&number.into()).filter(|&at| at <= span);
+        let Some(chunk) = chunk.filter(|&chunk| before(chunk, sharer.count).is_none()) else {
+            return self.block(sharer);
+        };
+        before(chunk, sharer.number).map_or(self.nothing(), |offset| {
+            let first = self.first + offset;
+            self.only(first, first + (chunk - T::one()).min(span - offset))
+        })
+    }
+
     /// One run of iterations each, whose lengths differ by at most 1.
     #[inline(always)]
     pub fn block(self, sharer: Sharer) -> Share<T> {
@@ -206,6 +221,11 @@ impl<T: Index> Iterations<T> {
         }
         let first = self.first + number * length + number.min(longer);
         let last = first + length - if number < longer { T::zero() } else { T::one() };
+        self.only(first, last)
+    }
+
+    #[inline(always)]
+    fn only(self, first: T, last: T) -> Share<T> {
         Share {
             first,
             last,

@@ -121,7 +121,20 @@ static void expect_tiling(int type, int schedule, unsigned long chunk) {
   EXPECT_EQ(next, MAXIMA[type], "%s", what);
 }
 
+// A short loop is all in the first chunk, even if a step to the next round would overflow.
+static void longest_chunks(int trips) {
+  int runs = 0;
+#pragma omp target teams distribute parallel for num_teams(TEAMS) num_threads(THREADS) map(runs)   \
+    dist_schedule(static, 1 << 30) schedule(static, 1 << 30)
+  for (int i = 0; i < trips; i++) {
+    CHECK(omp_get_team_num() == 0 && omp_get_thread_num() == 0);
+    fetch_add(&runs, 1);
+  }
+  EXPECT_EQ(runs, trips, "the longest chunks");
+}
+
 int main(void) {
+  longest_chunks(20);
   for (int type = 0; type < LENGTH(MAXIMA); type++) {
     // Chunk sizes are signed.
     unsigned long max = MAXIMA[type], largest_chunk = MAXIMA[type & ~1];
