@@ -139,7 +139,7 @@ static __attribute__((noinline)) void take_step(int id) {
     run(id);
     break;
   case EXCLUSIVE:
-    TASK(depend(mutexinoutset : *a))
+    TASK(depend(mutexinoutset : *a, *b))
     run(id);
     break;
   case SET_MEMBER:
@@ -235,8 +235,10 @@ static struct step *add(enum form form, int owner, int group) {
     *a = IN, *b = OUT;
   else if (form == UPDATER || form == THROUGH_OBJECT)
     *b = IN, *a = OUT;
-  else if (form == EXCLUSIVE || form == SET_MEMBER)
-    *a = form == EXCLUSIVE ? MUTEX : SET;
+  else if (form == EXCLUSIVE)
+    *a = *b = MUTEX;
+  else if (form == SET_MEMBER)
+    *a = SET;
   else if (form > PLAIN)
     *a = OUT;
   for (int i = 0; form == ALL_MEMORY && i < CELLS; i++)

@@ -103,6 +103,40 @@ static void detached(void) {
   CHECK_EQ(runs, 1);
 }
 
+// Tasks that exclude each other have no order, so the earlier may wait for the later.
+static void exclusion_without_order(void) {
+  int x = 1, gate;
+  omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : gate)
+  {}
+#pragma omp task shared(x) depend(in : gate) depend(mutexinoutset : x)
+  x *= 2;
+#pragma omp task shared(x) depend(mutexinoutset : x)
+  {
+    omp_fulfill_event(event);
+    x += 3;
+  }
+#pragma omp taskwait
+  CHECK_EQ(x, 8);
+}
+
+static void all_memory_after_an_update(void) {
+  int x = 1;
+  omp_event_handle_t event = 0;
+  omp_depend_t object;
+#pragma omp depobj(object) depend(inout : omp_all_memory)
+#pragma omp depobj(object) update(out)
+#pragma omp task detach(event) depend(out : x)
+  {}
+#pragma omp task shared(x) depend(depobj : object)
+  x *= 2;
+  x += 3;
+  omp_fulfill_event(event);
+#pragma omp taskwait
+  CHECK_EQ(x, 8);
+#pragma omp depobj(object) destroy
+}
+
 // Each task has its own `is_first`, so the loop can count them.
 #define TASKLOOP(fewest, most, ...)                                                                \
   {                                                                                                \
@@ -160,6 +194,8 @@ static void region(void) {
   default_allocator();
   dependences();
   detached();
+  exclusion_without_order();
+  all_memory_after_an_update();
   taskloops(TRIPS);
   reductions(omp_get_num_threads());
 }

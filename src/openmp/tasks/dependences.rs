@@ -3,6 +3,8 @@
 //! The accesses to each address queue up in the order of creation, like those to a reader-writer
 //! lock. A task is ready once all of its accesses are at the front, alone or with others of their
 //! kind. Tasks leave the queues when they are complete, so memory grows only with those that are not.
+//!
+//! `mutexinoutset` accesses reach the front together too. Their tasks take turns, in any order.
 
 use super::node::{Node, TaskFlags, allocate_bytes, free_bytes};
 use crate::sync::Lock;
@@ -12,7 +14,7 @@ use core::ptr;
 #[repr(C)]
 pub struct Dependence {
     address: usize,
-    _length: usize,
+    length: usize,
     kind: u8,
 }
 
@@ -20,6 +22,7 @@ static_assertions::const_assert_eq!(size_of::<Dependence>(), 24);
 
 const IN: u8 = 1;
 const OUT: u8 = 3;
+const MUTEX: u8 = 4;
 const INOUT_SET: u8 = 8;
 const ALL_MEMORY: u8 = 0x80;
 /// Stands for all memory: every task reads it, and one with `omp_all_memory` writes it.
@@ -34,7 +37,9 @@ pub struct Access {
     later: *mut Access,
     /// In the latest access to an address: that of the bucket's next address.
     next_address: *mut Access,
-    /// `IN` and `INOUT_SET` go together with their like. `OUT` goes alone.
+    /// There too: whether a task has its turn at this address.
+    is_taken: bool,
+    /// `OUT` goes alone, and the others together with their like.
     kind: u8,
     is_granted: bool,
 }
@@ -79,12 +84,20 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
         for dependence in dependences {
             match dependence.kind {
                 ALL_MEMORY.. => append(table, node, EVERYTHING, OUT),
+                // An `update` of a `depobj` leaves no other sign of `omp_all_memory`.
+                OUT if dependence.address | dependence.length == 0 => {
+                    append(table, node, EVERYTHING, OUT)
+                }
                 kind @ (IN | INOUT_SET) => append(table, node, dependence.address, kind),
-                // Running `mutexinoutset` tasks in order keeps them apart.
+                // A node that is held stands in for an undeferred task, whose turn it would end too early.
+                MUTEX if !(*node).is_held => {
+                    (*node).flags |= TaskFlags::EXCLUSIVE;
+                    append(table, node, dependence.address, MUTEX);
+                }
                 _ => append(table, node, dependence.address, OUT),
             }
         }
-        let is_ready = (*node).blockers == 0;
+        let is_ready = admit(table, node);
         // Whoever fulfils an event may not be running tasks, so what waits for one goes to the parent.
         let is_on_stack = (*node).flags.contains(TaskFlags::ON_STACK);
         if !is_ready && (is_on_stack || (*parent).has_detached_child) {
@@ -115,15 +128,18 @@ unsafe fn append(table: *mut Table, node: *mut Node, address: usize, kind: u8) {
     let is_granted = earlier
         .as_ref()
         .is_none_or(|earlier| earlier.is_granted && earlier.kind == kind && kind != OUT);
-    let next_address = earlier
+    let (next_address, is_taken) = earlier
         .as_ref()
-        .map_or(ptr::null_mut(), |earlier| earlier.next_address);
+        .map_or((ptr::null_mut(), false), |earlier| {
+            (earlier.next_address, earlier.is_taken)
+        });
     access.write(Access {
         address,
         task: node,
         earlier,
         later: ptr::null_mut(),
         next_address,
+        is_taken,
         kind,
         is_granted,
     });
@@ -133,6 +149,48 @@ unsafe fn append(table: *mut Table, node: *mut Node, address: usize, kind: u8) {
     *link = access;
     (*node).access_count += 1;
     (*node).blockers += u32::from(!is_granted);
+}
+
+/// Whether a task that has been waiting is ready. If so, it now has its turns.
+#[inline(always)]
+unsafe fn admit(table: *mut Table, node: *mut Node) -> bool {
+    (*node).blockers == 0
+        && (!(*node).flags.contains(TaskFlags::EXCLUSIVE) || take_turns(table, node))
+}
+
+/// Takes the turns at all of a task's `mutexinoutset` addresses, or at none.
+#[cfg_attr(gpu, linkage = "weak")]
+unsafe fn take_turns(table: *mut Table, node: *mut Node) -> bool {
+    let latest = (0..(*node).access_count as usize)
+        .map(|index| (*node).details.accesses.add(index))
+        .filter(|&access| (*access).kind == MUTEX)
+        .map(|access| *link_to(table, (*access).address));
+    let are_free = latest.clone().all(|access| !(*access).is_taken);
+    if are_free {
+        latest.for_each(|access| (*access).is_taken = true);
+    }
+    are_free
+}
+
+/// Ends the turn at the address of an access, and gives it to the earliest task that can use it.
+#[cfg_attr(gpu, linkage = "weak")]
+unsafe fn pass_turn(table: *mut Table, mut next: *mut Access, ready: &mut u32) {
+    (**link_to(table, (*next).address)).is_taken = false;
+    while !(*next).earlier.is_null() {
+        next = (*next).earlier;
+    }
+    while !next.is_null() && (*next).kind == MUTEX && !list_if_ready(table, (*next).task, ready) {
+        next = (*next).later;
+    }
+}
+
+#[inline(always)]
+unsafe fn list_if_ready(table: *mut Table, node: *mut Node, ready: &mut u32) -> bool {
+    let is_ready = admit(table, node);
+    if is_ready {
+        (*node).next_ready = core::mem::replace(ready, Node::number(node));
+    }
+    is_ready
 }
 
 /// Takes a complete task out of its queues. Returns the list of those that this makes ready.
@@ -156,10 +214,13 @@ unsafe fn retire_accesses(node: *mut Node) -> u32 {
                 earlier,
                 later,
                 next_address,
+                is_taken,
+                kind,
                 ..
             } = *(*node).details.accesses.add(index);
             if let Some(earlier) = earlier.as_mut() {
-                (earlier.later, earlier.next_address) = (later, next_address);
+                (earlier.later, earlier.next_address, earlier.is_taken) =
+                    (later, next_address, is_taken);
             }
             match later.as_mut() {
                 Some(later) => later.earlier = earlier,
@@ -171,8 +232,12 @@ unsafe fn retire_accesses(node: *mut Node) -> u32 {
                     }
                 }
             }
+            let neighbour = if earlier.is_null() { later } else { earlier };
+            if kind == MUTEX && !neighbour.is_null() {
+                pass_turn(table, neighbour, &mut ready);
+            }
             if earlier.is_null() {
-                grant(later, &mut ready);
+                grant(table, later, &mut ready);
             }
         }
         ready
@@ -186,16 +251,17 @@ unsafe fn retire_accesses(node: *mut Node) -> u32 {
 
 /// Grants the access that has come to the front of a queue, and those that go together with it.
 #[inline(always)]
-unsafe fn grant(mut next: *mut Access, ready: &mut u32) {
-    while let Some(access) = next.as_mut().filter(|access| !access.is_granted) {
-        access.is_granted = true;
-        (*access.task).blockers -= 1;
-        if (*access.task).blockers == 0 {
-            (*access.task).next_ready = core::mem::replace(ready, Node::number(access.task));
-        }
-        next = access.later;
-        if access.kind == OUT || next.as_ref().is_some_and(|later| later.kind != access.kind) {
+unsafe fn grant(table: *mut Table, mut next: *mut Access, ready: &mut u32) {
+    while !next.is_null() && !(*next).is_granted {
+        let Access {
+            task, kind, later, ..
+        } = *next;
+        (*next).is_granted = true;
+        (*task).blockers -= 1;
+        list_if_ready(table, task, ready);
+        if kind == OUT || later.as_ref().is_some_and(|later| later.kind != kind) {
             return;
         }
+        next = later;
     }
 }

@@ -36,6 +36,8 @@ bitflags! {
         const ON_STACK = 1 << 21;
         /// Once it is ready, it goes back to its parent if that has not ended.
         const RETURNS = 1 << 22;
+        /// It has a `mutexinoutset` dependence.
+        const EXCLUSIVE = 1 << 23;
     }
 }
 
