@@ -68,10 +68,16 @@ fn is_work_cancelled() -> bool {
     has(REGION | WORKSHARING)
 }
 
-/// Whether the current task need not start.
+#[inline(always)]
+fn is_task_cancelled() -> bool {
+    is_enabled() && (is_region_cancelled() || tasks::is_group_cancelled())
+}
+
+/// Whether the current task need not start. A detached one does, since it may be what has its event
+/// fulfilled.
 #[inline(always)]
 pub(super) fn discards_tasks() -> bool {
-    is_enabled() && (is_region_cancelled() || tasks::is_group_cancelled())
+    is_task_cancelled() && !tasks::is_detached()
 }
 
 /// Forgets a cancelled loop. One thread makes this call while all are at the barrier.
@@ -125,7 +131,7 @@ impl Construct {
     #[inline(always)]
     pub fn is_cancelled(self) -> bool {
         if self == Self::TaskGroup {
-            discards_tasks()
+            is_task_cancelled()
         } else {
             has(self.flag())
         }

@@ -105,6 +105,10 @@ static OUT_OF_LINE void groups(void) {
       for (int i = 0; i < TASKS; i++)
 #pragma omp task depend(in : order)
         fetch_add(&count, 1);
+      // The group must not wait for an event that only a discarded task would fulfil.
+      omp_event_handle_t event = 0;
+#pragma omp task depend(in : order) detach(event)
+      omp_fulfill_event(event);
     }
     // The outer group goes on.
 #pragma omp task

@@ -58,6 +58,23 @@ static void awaited_allocation(void) {
   }
 }
 
+static void event_of_another_team(void) {
+  omp_event_handle_t handed_over = 0;
+#pragma omp target teams num_teams(2) map(handed_over)
+#pragma omp parallel num_threads(1)
+  {
+    omp_event_handle_t event = 0;
+    if (omp_get_team_num() == 0) {
+#pragma omp task detach(event)
+      __atomic_store_n(&handed_over, event, __ATOMIC_RELAXED);
+    } else {
+      while (!(event = __atomic_load_n(&handed_over, __ATOMIC_RELAXED)))
+        ;
+      omp_fulfill_event(event);
+    }
+  }
+}
+
 #define DECLARE(n) int v##n = n;
 #define ADD(n) +v##n
 
@@ -76,6 +93,7 @@ int main(int count, char **arguments) {
       {"spin", spinning_in_a_warp, in_a_warp, {in_a_warp == STOPS ? "omp_test_lock" : "ok"}},
       {"heap", task_without_room, STOPS, {"the device heap is out of memory"}},
       {"awaited", awaited_allocation, STOPS, {"fallback is to abort"}},
+      {"event", event_of_another_team, STOPS, {"an event that this team has made"}},
       {"captures", too_many_captures, STOPS, {"more than 256 outer variables"}},
   };
   return run_children(arguments, children, LENGTH(children));

@@ -2,7 +2,7 @@
 
 use crate::abi::{Location, list};
 use crate::openmp::tasks::{
-    self, Dependence, Duplicate, Entry, Node, Reduction, Split, Task, TaskFlags,
+    self, Dependence, Duplicate, Entry, Event, Reduction, Split, Task, TaskFlags,
 };
 use core::ffi::c_void;
 
@@ -80,8 +80,8 @@ export! { "__kmpc_";
         tasks::end_group();
     }
 
-    fn task_allow_completion_event(_: Location, _: i32, task: *mut Task) -> *mut Node {
-        tasks::detach(task)
+    fn task_allow_completion_event(_: Location, _: i32, task: *mut Task) -> *mut c_void {
+        core::ptr::without_provenance_mut(Event::of(task).0)
     }
 
     /// Affinity is a hint, and all of a team's threads are equally near any memory.

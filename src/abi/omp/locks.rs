@@ -1,6 +1,6 @@
 //! Locks and events.
 
-use crate::openmp::{locks, tasks};
+use crate::openmp::{locks, tasks::Event};
 use crate::sync::Lock;
 
 export! { "omp_";
@@ -54,7 +54,7 @@ export! { "omp_";
         locks::reenter(lock).unwrap_or_else(|| locks::test(lock).into())
     }
 
-    fn fulfill_event(event: usize) {
-        tasks::fulfil(core::ptr::with_exposed_provenance_mut(event));
+    fn fulfill_event(event: Event) {
+        event.fulfil();
     }
 }

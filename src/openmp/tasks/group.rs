@@ -272,12 +272,12 @@ pub unsafe fn private_copy(item: *mut u8) -> *mut u8 {
 pub(in crate::openmp) fn cancel_group() {
     // SAFETY: a group outlives its tasks.
     if let Some(group) = unsafe { enclosing() }.next() {
-        group.is_cancelled.store(1, Relaxed);
+        group.is_cancelled.store(1, Release);
     }
 }
 
 #[inline(always)]
 pub(in crate::openmp) fn is_group_cancelled() -> bool {
     // SAFETY: a group outlives its tasks.
-    unsafe { enclosing() }.any(|group| group.is_cancelled.load(Relaxed) != 0)
+    unsafe { enclosing() }.any(|group| group.is_cancelled.load(Acquire) != 0)
 }

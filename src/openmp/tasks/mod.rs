@@ -13,20 +13,23 @@
 )]
 
 mod dependences;
+mod event;
 mod group;
 mod loops;
 mod node;
 mod run;
 
 pub use dependences::Dependence;
+pub use event::Event;
 pub use group::{Reduction, add_reductions, begin_group, end_group, private_copy};
 pub use loops::{Duplicate, Split, submit_loop};
-pub use node::{Entry, Node, Task, TaskFlags, allocate};
+pub use node::{Entry, Task, TaskFlags, allocate};
 pub use run::{
-    begin_undeferred, detach, end_undeferred, fulfil, submit, wait_for_children,
-    wait_for_dependences, yield_to_child,
+    begin_undeferred, end_undeferred, submit, wait_for_children, wait_for_dependences,
+    yield_to_child,
 };
 
+pub(super) use event::is_detached;
 pub(super) use group::{cancel_group, is_group_cancelled};
 
 use super::environment::{Kernel, Mode};
@@ -37,6 +40,7 @@ use crate::barrier::Members;
 use crate::sync::Ordering::Acquire;
 use crate::task::{self, Gate, pool};
 use core::ptr::NonNull;
+use node::Node;
 
 /// Whether the image makes tasks. See `gridrt_uses_` in the link step.
 #[unsafe(export_name = "gridrt_uses__task_alloc")]
