@@ -216,9 +216,18 @@ static void region_in_a_taskloop(void) {
   EXPECT_EQ(entries, 12, "a region in a taskloop");
 }
 
+// clang takes the negative length for an unsigned one, which would make 2^62 tasks.
+static void empty_taskloop(long first) {
+#pragma omp target
+#pragma omp taskloop grainsize(1)
+  for (long i = first; i < 0; i += 4)
+    CHECK(0);
+}
+
 int main(void) {
   run_in_each_mode(1);
   run_in_each_mode(35);
   region_in_a_taskloop();
+  empty_taskloop(50);
   return verdict();
 }

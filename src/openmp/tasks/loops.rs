@@ -26,7 +26,7 @@ static_assertions::const_assert_eq!(offset_of!(LoopTask, last), 48);
 static_assertions::const_assert_eq!(offset_of!(LoopTask, reductions), 72);
 
 /// How a `taskloop` is cut up.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Split {
     /// Into as many tasks as the queue can hold runs.
     Default,
@@ -83,6 +83,13 @@ impl Iterations {
     }
 }
 
+/// Whether a loop that ends there is most likely an empty one, whose negative length clang has taken
+/// for an unsigned one. Its tasks do nothing, but a small grain would make billions.
+#[inline(always)]
+fn may_have_wrapped(last: u64) -> bool {
+    last >> 31 == 1 || last >> 48 != 0
+}
+
 /// Queues or runs the tasks of a loop.
 #[cfg_attr(gpu, linkage = "weak")]
 pub unsafe fn submit_loop(
@@ -111,16 +118,20 @@ pub unsafe fn submit_loop(
         (*node).flags |= TaskFlags::PINNED;
     }
     let is_pinned = (*node).flags.contains(TaskFlags::PINNED);
-    let (tasks, iterations) = Iterations::new(
-        trips,
-        match split {
-            Split::Default if is_pinned => Split::Tasks(1),
-            // Such an end is also what a negative one of an `unsigned` loop comes as.
-            _ if last >> 31 == 1 => Split::Default,
-            _ => split,
-        },
-        duplicate,
-    );
+    let split = match split {
+        Split::Grain(grain) | Split::StrictGrain(grain)
+            if may_have_wrapped(last) && trips / grain.max(1) > MAX_RUNS.into() =>
+        {
+            Split::Default
+        }
+        _ => split,
+    };
+    let split = if is_pinned && split == Split::Default {
+        Split::Tasks(1)
+    } else {
+        split
+    };
+    let (tasks, iterations) = Iterations::new(trips, split, duplicate);
     (*node).details.iterations = iterations;
     if trips == 0 {
         (*pattern.cast::<LoopTask>()).first = u64::MAX;
