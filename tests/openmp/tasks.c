@@ -101,6 +101,16 @@ static void detached(void) {
   omp_fulfill_event(event);
 #pragma omp taskwait
   CHECK_EQ(runs, 1);
+
+  // An undeferred task holds back its successors until the event too.
+#pragma omp task detach(event) depend(out : runs) if (0)
+  {}
+#pragma omp task shared(runs) depend(inout : runs)
+  runs *= 2;
+  runs += 3;
+  omp_fulfill_event(event);
+#pragma omp taskwait
+  CHECK_EQ(runs, 8);
 }
 
 // Tasks that exclude each other have no order, so the earlier may wait for the later.

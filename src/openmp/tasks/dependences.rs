@@ -27,7 +27,7 @@ const INOUT_SET: u8 = 8;
 const ALL_MEMORY: u8 = 0x80;
 /// Stands for all memory: every task reads it, and one with `omp_all_memory` writes it.
 const EVERYTHING: usize = usize::MAX;
-const BUCKETS: usize = 62;
+const BUCKETS: usize = 61;
 
 /// A task's place in the queue of one address.
 pub struct Access {
@@ -48,7 +48,11 @@ pub struct Access {
 pub struct Table {
     lock: Lock,
     buckets: [*mut Access; BUCKETS],
+    /// What the parent has last waited for, which only its thread uses.
+    awaited: *const [Dependence],
 }
+
+static_assertions::const_assert_eq!(size_of::<Table>(), 512);
 
 /// The link that points, or would point, to the latest access to `address`.
 #[inline(always)]
@@ -69,10 +73,16 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
         table.write(Table {
             lock: Lock::new(),
             buckets: [ptr::null_mut(); BUCKETS],
+            awaited: &[],
         });
         (*parent).table = table;
     }
     let table = (*parent).table;
+    // Only a node that stands for a wait is held before it starts.
+    let is_wait = (*node).is_held;
+    if is_wait {
+        (*table).awaited = dependences;
+    }
     (*node).flags |= TaskFlags::DEPENDS;
     (*node).details.accesses = allocate_bytes(
         (dependences.len() + 1) * size_of::<Access>(),
@@ -89,8 +99,8 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
                     append(table, node, EVERYTHING, OUT)
                 }
                 kind @ (IN | INOUT_SET) => append(table, node, dependence.address, kind),
-                // A node that is held stands in for an undeferred task, whose turn it would end too early.
-                MUTEX if !(*node).is_held => {
+                // The turn of a wait would end before the undeferred task that follows it.
+                MUTEX if !is_wait => {
                     (*node).flags |= TaskFlags::EXCLUSIVE;
                     append(table, node, dependence.address, MUTEX);
                 }
@@ -107,6 +117,17 @@ pub(super) unsafe fn register(node: *mut Node, dependences: &[Dependence]) -> bo
         }
         is_ready
     })
+}
+
+/// The dependences that the current task has waited for since the last such call. They are valid
+/// only until the construct that has them ends.
+#[inline(always)]
+pub(super) unsafe fn take_awaited(parent: *mut Node) -> *const [Dependence] {
+    let table = (*parent).table;
+    if table.is_null() {
+        return &[];
+    }
+    ptr::replace(&raw mut (*table).awaited, &[])
 }
 
 #[inline(always)]

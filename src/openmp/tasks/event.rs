@@ -1,7 +1,7 @@
 //! The events of detached tasks.
 
 use super::node::{Node, Task, TaskFlags};
-use super::run;
+use super::{dependences, run};
 use crate::arch;
 use crate::openmp::{messages, region};
 
@@ -20,6 +20,7 @@ impl Event {
     /// Keeps a new task from being complete until the event is fulfilled.
     #[inline(always)]
     pub unsafe fn of(task: *mut Task) -> Self {
+        dependences::take_awaited(Node::current_or_new());
         Self(this_team() << 32 | Node::number(run::detach(task)) as usize)
     }
 
@@ -32,6 +33,21 @@ impl Event {
             Some(node) => run::fulfil(node),
             None => messages::stop(c"omp_fulfill_event needs an event that this team has made"),
         }
+    }
+}
+
+/// Starts a task whose entry the compiler calls itself.
+///
+/// The compiler has only waited for its dependences. With an event it outlasts its code, so later
+/// tasks must find them too.
+#[inline(always)]
+pub unsafe fn begin_undeferred(task: *mut Task) {
+    let node = Node::of(task);
+    run::begin_undeferred(task);
+    if (*node).flags.contains(TaskFlags::DETACHED)
+        && let awaited @ [_, ..] = &*dependences::take_awaited((*node).parent)
+    {
+        dependences::register(node, awaited);
     }
 }
 

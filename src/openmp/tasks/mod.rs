@@ -20,14 +20,11 @@ mod node;
 mod run;
 
 pub use dependences::Dependence;
-pub use event::Event;
+pub use event::{Event, begin_undeferred};
 pub use group::{Reduction, add_reductions, begin_group, end_group, private_copy};
 pub use loops::{Duplicate, Split, submit_loop};
 pub use node::{Entry, Task, TaskFlags, allocate};
-pub use run::{
-    begin_undeferred, end_undeferred, submit, wait_for_children, wait_for_dependences,
-    yield_to_child,
-};
+pub use run::{end_undeferred, submit, wait_for_children, wait_for_dependences, yield_to_child};
 
 pub(super) use event::is_detached;
 pub(super) use group::{cancel_group, is_group_cancelled};
