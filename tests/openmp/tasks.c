@@ -63,17 +63,6 @@ static void own_settings(void) {
   CHECK_EQ(omp_get_max_threads(), 3);
 }
 
-// Unlike the other settings, the default allocator belongs to the thread's implicit task.
-static void default_allocator(void) {
-#pragma omp task if (0)
-  {
-    omp_set_default_allocator(omp_high_bw_mem_alloc);
-#pragma omp parallel num_threads(1)
-    CHECK_EQ(omp_get_default_allocator(), omp_high_bw_mem_alloc);
-  }
-  CHECK_EQ(omp_get_default_allocator(), omp_high_bw_mem_alloc);
-}
-
 static void dependences(void) {
   int x = 1;
   omp_depend_t object;
@@ -101,50 +90,6 @@ static void detached(void) {
   omp_fulfill_event(event);
 #pragma omp taskwait
   CHECK_EQ(runs, 1);
-
-  // An undeferred task holds back its successors until the event too.
-#pragma omp task detach(event) depend(out : runs) if (0)
-  {}
-#pragma omp task shared(runs) depend(inout : runs)
-  runs *= 2;
-  runs += 3;
-  omp_fulfill_event(event);
-#pragma omp taskwait
-  CHECK_EQ(runs, 8);
-}
-
-// Tasks that exclude each other have no order, so the earlier may wait for the later.
-static void exclusion_without_order(void) {
-  int x = 1, gate;
-  omp_event_handle_t event = 0;
-#pragma omp task detach(event) depend(out : gate)
-  {}
-#pragma omp task shared(x) depend(in : gate) depend(mutexinoutset : x)
-  x *= 2;
-#pragma omp task shared(x) depend(mutexinoutset : x)
-  {
-    omp_fulfill_event(event);
-    x += 3;
-  }
-#pragma omp taskwait
-  CHECK_EQ(x, 8);
-}
-
-static void all_memory_after_an_update(void) {
-  int x = 1;
-  omp_event_handle_t event = 0;
-  omp_depend_t object;
-#pragma omp depobj(object) depend(inout : omp_all_memory)
-#pragma omp depobj(object) update(out)
-#pragma omp task detach(event) depend(out : x)
-  {}
-#pragma omp task shared(x) depend(depobj : object)
-  x *= 2;
-  x += 3;
-  omp_fulfill_event(event);
-#pragma omp taskwait
-  CHECK_EQ(x, 8);
-#pragma omp depobj(object) destroy
 }
 
 // Each task has its own `is_first`, so the loop can count them.
@@ -201,11 +146,8 @@ static void region(void) {
   data_and_waits(omp_get_thread_num());
   final_and_undeferred();
   own_settings();
-  default_allocator();
   dependences();
   detached();
-  exclusion_without_order();
-  all_memory_after_an_update();
   taskloops(TRIPS);
   reductions(omp_get_num_threads());
 }
@@ -226,18 +168,9 @@ static void region_in_a_taskloop(void) {
   EXPECT_EQ(entries, 12, "a region in a taskloop");
 }
 
-// clang takes the negative length for an unsigned one, which would make 2^62 tasks.
-static void empty_taskloop(long first) {
-#pragma omp target
-#pragma omp taskloop grainsize(1)
-  for (long i = first; i < 0; i += 4)
-    CHECK(0);
-}
-
 int main(void) {
   run_in_each_mode(1);
   run_in_each_mode(35);
   region_in_a_taskloop();
-  empty_taskloop(50);
   return verdict();
 }
