@@ -1,7 +1,7 @@
 //! `critical`, the lock routines, and atomics that are too wide for the hardware.
 
-use super::region::thread;
-use super::{kernel, messages};
+use super::region::{self, thread};
+use super::{kernel, messages, tasks};
 use crate::arch;
 use crate::mapping::{MAX_WARPS, lane_of, warp_of};
 use crate::shared;
@@ -48,13 +48,43 @@ pub fn set(lock: &Lock) {
     }
 }
 
-/// If this thread holds a nest lock, takes it again and returns how often it now holds it.
+/// A nest lock belongs to a task. This tells those on a thread's stack apart.
 #[inline(always)]
-pub fn reenter(lock: &Lock) -> Option<u32> {
-    lock.is_mine().then(|| {
+fn task_mark() -> u8 {
+    (region::level() * 64 + tasks::depth()) as u8
+}
+
+/// Takes a nest lock that this thread holds again, unless it does so for another task. Returns how
+/// often the task now holds it.
+#[inline(always)]
+fn reenter(lock: &Lock) -> Option<u32> {
+    (lock.mark() == task_mark()).then(|| {
         lock.reenter()
-            .unwrap_or_else(|| messages::stop(c"a nest lock is set more than 65536 times"))
+            .unwrap_or_else(|| messages::stop(c"a nest lock is set more than 256 times"))
     })
+}
+
+#[inline(always)]
+pub fn set_nested(lock: &Lock) {
+    if !lock.is_mine() {
+        set(lock);
+        lock.set_mark(task_mark());
+    } else if reenter(lock).is_none() {
+        messages::stop(c"omp_set_nest_lock waits for a task that this one has interrupted");
+    }
+}
+
+/// Returns how often this task now holds the lock.
+#[inline(always)]
+pub fn test_nested(lock: &Lock) -> u32 {
+    if lock.is_mine() {
+        return reenter(lock).unwrap_or(0);
+    }
+    let is_taken = test(lock);
+    if is_taken {
+        lock.set_mark(task_mark());
+    }
+    is_taken.into()
 }
 
 /// Unsets a lock, or one level of a nest lock.

@@ -11,9 +11,11 @@ use crate::op;
 use crate::warp::Group;
 use core::cell::UnsafeCell;
 
-/// The bits that name the holder. Those above count how often it has taken the lock again.
+/// The bits that name the holder. The next byte is its mark, and the last counts how often it has
+/// taken the lock again.
 const HOLDER: u64 = (1 << 48) - 1;
-const REENTRY: u64 = HOLDER + 1;
+const MARK: u64 = HOLDER + 1;
+const REENTRY: u64 = MARK << u8::BITS;
 /// Stands for a holder that the word does not name.
 const SOMEONE: u64 = 1;
 const LONGEST_BACKOFF: u32 = 1024;
@@ -165,6 +167,17 @@ impl Lock {
     #[inline(always)]
     pub fn is_mine(&self) -> bool {
         self.load() & HOLDER == identity()
+    }
+
+    /// Leaves a mark on a lock that this thread has just taken.
+    #[inline(always)]
+    pub fn set_mark(&self, mark: u8) {
+        self.store(identity() + MARK * u64::from(mark));
+    }
+
+    #[inline(always)]
+    pub fn mark(&self) -> u8 {
+        (self.load() / MARK) as u8
     }
 
     /// Takes a lock that this thread holds again. Returns how often it now holds it, unless that

@@ -12,6 +12,17 @@ static __attribute__((noinline)) void default_allocator(void) {
   CHECK_EQ(omp_get_default_allocator(), omp_high_bw_mem_alloc);
 }
 
+static __attribute__((noinline)) void nest_lock_of_a_task(void) {
+  omp_nest_lock_t lock;
+  omp_init_nest_lock(&lock);
+  omp_set_nest_lock(&lock);
+#pragma omp task if (0) shared(lock)
+  CHECK_EQ(omp_test_nest_lock(&lock), 0);
+#pragma omp parallel num_threads(1)
+  CHECK_EQ(omp_test_nest_lock(&lock), 0);
+  CHECK_EQ(omp_test_nest_lock(&lock), 2);
+}
+
 // The task before has a dependence on `x`, and is complete only with `event`.
 #define AWAITS_THE_EVENT(...)                                                                      \
   PRAGMA(omp task shared(x) __VA_ARGS__)                                                           \
@@ -71,6 +82,7 @@ int main(void) {
 #pragma omp target parallel num_threads(3)
   {
     default_allocator();
+    nest_lock_of_a_task();
     detached_and_undeferred();
     exclusion_without_order();
     all_memory_after_an_update();

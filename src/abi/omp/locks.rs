@@ -41,9 +41,7 @@ export! { "omp_";
     }
 
     fn set_nest_lock(lock: &Lock) {
-        if locks::reenter(lock).is_none() {
-            locks::set(lock);
-        }
+        locks::set_nested(lock);
     }
 
     fn unset_nest_lock(lock: &Lock) {
@@ -51,7 +49,7 @@ export! { "omp_";
     }
 
     fn test_nest_lock(lock: &Lock) -> u32 {
-        locks::reenter(lock).unwrap_or_else(|| locks::test(lock).into())
+        locks::test_nested(lock)
     }
 
     fn fulfill_event(event: Event) {

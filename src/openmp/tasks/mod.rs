@@ -30,7 +30,7 @@ pub(super) use event::is_detached;
 pub(super) use group::{cancel_group, is_group_cancelled};
 
 use super::environment::{Kernel, Mode};
-use super::settings::Settings;
+use super::settings::{EXPLICIT_TASK, Settings};
 use super::{cancel, region};
 use crate::arch::markers;
 use crate::barrier::Members;
@@ -150,6 +150,17 @@ pub(super) fn own_settings() -> Option<NonNull<Settings>> {
         Node::own_settings()
     }
     are_possible().then(|| find())?
+}
+
+/// The explicit tasks that this thread is running inside each other, in its innermost region.
+#[inline(always)]
+pub(super) fn depth() -> u32 {
+    // SAFETY: those tasks are all on this thread's stack.
+    unsafe {
+        core::iter::successors(Node::current(), |&node| Node::numbered((*node).interrupted))
+            .filter(|&node| (*node).settings.has(EXPLICIT_TASK))
+            .count() as u32
+    }
 }
 
 /// The barrier of the innermost region, at which its tasks end. Returns false if that is cancelled.
