@@ -23,7 +23,6 @@ const HALVE: i16 = 1 << (2 * FIELD_BITS);
 const WRITE: i16 = 2 * HALVE;
 const READ: i16 = WRITE + 1;
 const COUNT: i16 = WRITE + 2;
-const MEASURE: i16 = WRITE + 3;
 
 /// What to do with each piece of a list.
 #[derive(Clone, Copy)]
@@ -38,8 +37,6 @@ pub enum Request {
     Read(u32),
     /// Only add its words to what [`counted`] gives.
     Count,
-    /// Only add the fewest bytes that it can stand for to what [`counted`] gives.
-    Measure,
 }
 
 /// The word of the scratch memory that this thread is at.
@@ -67,7 +64,6 @@ impl Request {
             Self::Write(first) => (WRITE, first),
             Self::Read(first) => (READ, first),
             Self::Count => (COUNT, 0),
-            Self::Measure => (MEASURE, 0),
         };
         // SAFETY: no other thread that uses the scratch memory has this cursor.
         unsafe { cursor().write(first) };
@@ -75,7 +71,7 @@ impl Request {
     }
 }
 
-/// The total of this thread's last [`Request::Count`] or [`Request::Measure`].
+/// The total of this thread's last [`Request::Count`].
 #[inline(always)]
 pub fn counted() -> u32 {
     // SAFETY: as in `begin`.
@@ -100,13 +96,6 @@ pub unsafe fn exchange<T: Pod>(piece: T, request: i16) -> T {
         return map_words(piece, |word| unsafe {
             arch::row_sibling(lanes, word, size)
         });
-    }
-    if request == MEASURE {
-        // A piece of 32 bits may be a widened byte.
-        let bytes = if size_of::<T>() == 8 { 8 } else { 1 };
-        // SAFETY: as in `begin`.
-        unsafe { cursor().write(cursor().read() + bytes) };
-        return piece;
     }
     // SAFETY: the whole list fits, and one thread uses its place between two barriers.
     map_words(piece, |word| unsafe {

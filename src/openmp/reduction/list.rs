@@ -4,7 +4,7 @@ use super::exchange::{self, Request, SCRATCH_THREADS, SCRATCH_WORDS};
 use crate::arch;
 use crate::barrier::Members;
 use crate::mapping::{MAX_WARPS, lane_of, lanes_among, warp_of, warp_size, warps_for};
-use crate::openmp::{cancel, composite, messages};
+use crate::openmp::{cancel, composite};
 use core::ffi::c_void;
 
 /// An array of pointers to a thread's private copies.
@@ -58,7 +58,6 @@ impl List {
             Ok(Some(members)) => members,
             alone_or_cancelled => return alone_or_cancelled.is_ok(),
         };
-        self.check_size(members.rank() == 0);
         let folders = if composite::applies() {
             unhoistable(members)
         } else {
@@ -66,20 +65,6 @@ impl List {
         };
         self.fold(folders, folders.size());
         members.rank() == 0
-    }
-
-    /// Stops at an array of flang's, whose size it gives as a pointer's. Its callback would combine
-    /// the elements through a descriptor that it has not filled in.
-    #[inline(always)]
-    pub(super) fn check_size(&self, is_leader: bool) {
-        if self.size <= UNROLLED_BYTES && is_leader {
-            self.exchange(Request::Measure, Then::CombineIf(false));
-            if exchange::counted() as usize > self.size {
-                messages::stop(
-                    c"flang 22 miscompiles the reduction of an array; use scalars or `atomic`",
-                );
-            }
-        }
     }
 
     /// Combines the lists of the first `holders` members in thread 0. All members make this call.

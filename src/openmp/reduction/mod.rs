@@ -150,7 +150,6 @@ impl TeamList {
         if region::team_count() == 1 {
             return is_leader;
         }
-        self.list.check_size(is_leader);
         // SAFETY: the kernel has a launch environment.
         let launch = unsafe { &*launch().get() };
         let mut ledger = Ledger {

@@ -1,7 +1,7 @@
 ! flang 22 gives this reduction a callback that cannot work.
 program array_reduction
   implicit none
-  real(8) :: sums(3)
+  real(4) :: sums(2)
   integer :: i
   sums = 0
   !$omp target teams distribute reduction(+: sums) map(tofrom: sums)

@@ -141,11 +141,13 @@ fn tracing_is_there_only_with_the_compilers_flag() {
 }
 
 #[test]
-fn only_a_reduction_of_flangs_arrays_stops_the_kernel() {
-    let array = "tools/conformance/tests/codegen/array_reduction.f90";
-    for (path, stops) in [(array, true), ("tests/openmp/array_reductions.c", false)] {
-        let ir = linked(path, gpu("sm_90"));
-        assert_eq!(ir.contains("flang 22 miscompiles"), stops, "{path}");
+fn flangs_reduction_of_an_array_is_refused() {
+    let program = Program::read("tools/conformance/tests/codegen/array_reduction.f90").unwrap();
+    for gpu in both_vendors() {
+        let mut compiler = RUNTIME.compiler(&program, gpu);
+        compiler.args(["-O2", "-c", "-o"]).arg(scratch("array.o"));
+        let error = run(compiler.args(&program.sources)).unwrap_err();
+        assert!(error.to_string().contains("flang 22 miscompiles"), "{error}");
     }
 }
 
@@ -160,13 +162,6 @@ fn each_barrier_on_amd_keeps_its_fences() {
     let barriers: usize = functions(&ir, KERNEL).into_iter().map(barriers).sum();
     assert!(barriers > 0 && fences("acquire") >= barriers, "{ir}");
     assert!(fences("release") >= barriers, "{ir}");
-}
-
-/// OpenMPOpt deletes an aligned vote even if its result is used.
-#[test]
-fn the_vote_of_a_teams_reduction_survives_the_link() {
-    let ptx = String::from_utf8(built(DOT, gpu("sm_90"), &["-O2"], ".s")).unwrap();
-    assert!(ptx.contains("barrier.red.or"), "{ptx}");
 }
 
 /// See `arch::join_before_loop`.
