@@ -1,9 +1,9 @@
 //! Reduction across teams in one pass: each team files a record, and the last one folds them.
 
-use crate::arch;
-use crate::barrier::{Members, Vote};
+use crate::barrier::Members;
 use crate::sync::{Atomic, Ordering, fence, scope::Device};
 use crate::warp::Group;
+use crate::{arch, shared};
 
 /// One thread's share of a reduction, which is combined in place and exchanged with an array of
 /// records in global memory. It may be a Rust value, or a list that only a compiler's callbacks know.
@@ -47,12 +47,19 @@ impl Ledger<'_> {
     ///
     /// # Safety
     /// The members of every team make this call once, with the same counter, and their threads 0
-    /// with the same records. Nothing else uses those meanwhile.
+    /// with the same records. Nothing else uses those meanwhile. The members have met at a barrier
+    /// since any earlier call.
     #[inline(always)]
     pub unsafe fn file_for_team(self, members: Members, partial: &impl Partial) -> bool {
-        // SAFETY: the caller vouches for the ledger.
-        let is_last = members.rank() == 0 && unsafe { self.file(partial) };
-        members.vote(Vote::Any, is_last) != 0
+        let is_last = shared!(bool);
+        // SAFETY: the caller vouches for the ledger, and for a barrier after the flag's last readers.
+        unsafe {
+            if members.rank() == 0 {
+                is_last.write(self.file(partial));
+            }
+            members.wait();
+            is_last.read()
+        }
     }
 
     /// Combines all records in thread 0. The other members help, and their values are overwritten.
@@ -61,7 +68,7 @@ impl Ledger<'_> {
     /// The members of the last team make this call.
     #[inline(always)]
     pub unsafe fn fold_with_team(self, members: Members, partial: &mut impl Partial) {
-        // SAFETY: the vote has passed on what thread 0 saw.
+        // SAFETY: the barrier has passed on what thread 0 saw.
         let helpers = unsafe { self.read_share(partial, members.rank(), members.size()) };
         partial.fold(members, helpers);
     }

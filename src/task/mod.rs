@@ -1,7 +1,7 @@
 //! Tasks that a team runs in parallel, and the barrier that drains them.
 //!
-//! Threads that come early to the barrier run tasks until the last has come. The team then votes on
-//! whether any task is unfinished, and drains only if one is. Nobody is ever woken: waiters poll.
+//! Threads that come early to the barrier run tasks until the last has come and none is unfinished.
+//! Nobody is ever woken: waiters poll.
 //!
 //! This layer does not know what a task is. It hands blocks of memory from thread to thread.
 //!
@@ -16,7 +16,7 @@ pub mod scope;
 pub use gate::Gate;
 pub use muster::{expected_during, together};
 
-use crate::barrier::{Members, Vote};
+use crate::barrier::Members;
 use crate::sync::{Atomic, Ordering::*, scope::Team};
 use crate::{arch, shared};
 
@@ -61,29 +61,23 @@ pub fn help_until(mut is_done: impl FnMut() -> bool, mut help: impl FnMut() -> b
 
 /// A barrier that does not open while some member finds tasks pending. Each time one does, all
 /// members call `drain`.
+#[cfg(all(feature = "c", any(gpu, feature = "openmp")))]
 #[inline(always)]
 pub fn drain_at_barrier(members: Members, is_pending: impl Fn() -> bool, mut drain: impl FnMut()) {
-    while members.vote(Vote::Any, is_pending()) != 0 {
+    while members.vote(arch::Vote::Any, is_pending()) != 0 {
         drain();
     }
 }
 
 /// The team's barrier with tasks. `help` runs one if it can, and says whether it did.
 #[inline(always)]
-pub fn join(members: Members, gate: Gate, mut help: impl FnMut() -> bool) {
+pub fn join(members: Members, gate: Gate, help: impl FnMut() -> bool) {
+    // The gate stays shut while any task is unfinished. A thread in the hardware's barrier cannot
+    // help, and a running task may be waiting for one that only a helper can take.
     let is_idle = || unfinished().load(Acquire) == 0;
-    let mut ticket = Some(gate.arrive(members));
-    let mut help_out = || {
-        // The gate stays shut while any task is unfinished. A thread in the vote cannot help, and
-        // a running task may be waiting for one that only a helper can take.
-        let is_done = || {
-            ticket.map_or_else(is_idle, |ticket| {
-                gate.has_opened(ticket, members, is_idle, || {})
-            })
-        };
-        expected_during(true, || help_until(is_done, &mut help));
-        ticket = None;
-    };
-    help_out();
-    drain_at_barrier(members, || !is_idle(), help_out);
+    let ticket = gate.arrive(members);
+    let has_opened = || gate.has_opened(ticket, members, is_idle, || {});
+    expected_during(true, || help_until(has_opened, help));
+    // Nobody makes the next tasks, or frees the pool, while another still polls.
+    members.wait();
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{
     RUNTIME, assert_awaits_write_backs, assert_fits_largest_team, barriers, both_vendors,
-    functions, gpu,
+    functions, gpu, scratch,
 };
 use gridrt_conformance::{Program, random, run};
 use gridrt_gpu::Gpu;
@@ -147,7 +147,10 @@ fn flangs_reduction_of_an_array_is_refused() {
         let mut compiler = RUNTIME.compiler(&program, gpu);
         compiler.args(["-O2", "-c", "-o"]).arg(scratch("array.o"));
         let error = run(compiler.args(&program.sources)).unwrap_err();
-        assert!(error.to_string().contains("flang 22 miscompiles"), "{error}");
+        assert!(
+            error.to_string().contains("flang 22 miscompiles"),
+            "{error}"
+        );
     }
 }
 
