@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cuda/atomic>
 #include <vector>
 
 enum { N = 1 << 26, THREADS = 128, WARPS = THREADS / 32, FULL_GRID = 2112, HOSTS_GRID = 3200 };
-enum { ROWS = 1 << 17, COLS = 256, TEAMS = 264 };
+enum { ROWS = 1 << 17, COLS = 256, TEAMS = 264, LOCKING_TEAMS = 132, STEPS = 10 };
 
 static void check(cudaError_t status) {
   if (status != cudaSuccess) {
@@ -134,6 +135,28 @@ __global__ void shaped_fork_join(int *cells) {
       clangs_loops(workers, THREADS, [&](int i) { mine[i] += now & 1; });
 }
 
+// The least that a lock needs, if its holder is to see what the last one wrote.
+using Lock = cuda::atomic_ref<int, cuda::thread_scope_device>;
+__device__ void acquire(int *lock) {
+  while (Lock(*lock).exchange(1, cuda::memory_order_acquire)) __nanosleep(64);
+}
+__device__ void release(int *lock) { Lock(*lock).store(0, cuda::memory_order_release); }
+
+__global__ void lock_per_team(int *lock, int *count) {
+  for (int step = 0; step < STEPS && threadIdx.x == 0; step++) acquire(lock), ++*count, release(lock);
+}
+
+// Each team takes the lock once, and its threads take turns with nothing but a barrier between.
+__global__ void critical_all_teams(int *lock, int *count) {
+  if (threadIdx.x == 0) acquire(lock);
+  __syncthreads();
+  for (int turn = 0; turn < blockDim.x; turn++) {
+    if (threadIdx.x == turn) ++*count;
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) release(lock);
+}
+
 int main() {
   auto zero = [](size_t) { return 0; };
   Array<double> x(N, zero), total(1, zero);
@@ -171,5 +194,14 @@ int main() {
   measure(
       "fork_join cuda-shape", [&] { shaped_fork_join<<<TEAMS, THREADS>>>(cells.data); },
       [&] { return cells.equals([](size_t) { return 1000 * RUNS; }); });
+
+  Array<int> lock(1, zero), count(1, zero);
+  measure(
+      "lock_per_team", [&] { lock_per_team<<<LOCKING_TEAMS, THREADS>>>(lock.data, count.data); },
+      [&] { return count.equals([](size_t) { return LOCKING_TEAMS * STEPS * RUNS; }); });
+  measure(
+      "critical_all_teams",
+      [&] { critical_all_teams<<<LOCKING_TEAMS, THREADS>>>(lock.data, count.data); },
+      [&] { return count.equals([](size_t) { return LOCKING_TEAMS * THREADS * RUNS; }); });
   return any_wrong;
 }

@@ -235,9 +235,9 @@ pub fn keep_before_barrier() {}
 #[inline(always)]
 pub fn join_before_loop() {}
 
-/// The same word. Only NVIDIA has predicated instructions to keep.
+/// The same word. Only NVIDIA's back end has anything to be kept from.
 #[inline(always)]
-pub fn keep_conditional(word: u32) -> u32 {
+pub fn copy_word(word: u32) -> u32 {
     word
 }
 

@@ -254,10 +254,9 @@ pub fn join_before_loop() {
     keep_before_barrier();
 }
 
-/// The same word. What computes it under a condition stays one predicated instruction, which LLVM
-/// would make two: a choice of the operand, and the operation.
+/// The same word, through a copy that `ptxas` sees through and LLVM does not.
 #[inline(always)]
-pub fn keep_conditional(word: u32) -> u32 {
+pub fn copy_word(word: u32) -> u32 {
     // SAFETY: it is a copy.
     unsafe { move_word(word) }
 }

@@ -18,7 +18,10 @@ const MARK: u64 = HOLDER + 1;
 const REENTRY: u64 = MARK << u8::BITS;
 /// Stands for a holder that the word does not name.
 const SOMEONE: u64 = 1;
-const LONGEST_BACKOFF: u32 = 1024;
+/// The unit of a waiter's back-off, in the moments of a pause.
+const NAP: u32 = 12;
+/// Its longest back-off is one to two times this many, and differs between teams.
+const MOST_NAPS: u32 = 32;
 /// How many rounds, some ten seconds' worth, a lane that could go on waits for others of its wave.
 /// It may hold an earlier lock that the holder of theirs is waiting for.
 const PATIENCE: u32 = 1 << 18;
@@ -47,9 +50,19 @@ fn identity() -> u64 {
 /// an atomic instruction that LLVM has traced to there.
 #[inline(always)]
 fn hide_origin(word: &Atomic<u64, Device>) -> &Atomic<u64, Device> {
-    let address = word.as_ptr().expose_provenance() + arch::keep_conditional(0) as usize;
+    let address = word.as_ptr().expose_provenance() + arch::copy_word(0) as usize;
     // SAFETY: it is the same word.
     unsafe { Atomic::from_ptr(core::ptr::with_exposed_provenance_mut(address)) }
+}
+
+/// Pauses once for each bit of `naps`. NVIDIA ends a pause at a multiple of its length, so with a
+/// single one all teams would look at once, and the lock would lie idle in between.
+#[inline(always)]
+fn back_off(mut naps: u32) {
+    while let Some(bit) = naps.checked_ilog2() {
+        arch::pause_for(NAP << bit);
+        naps -= 1 << bit;
+    }
 }
 
 impl Lock {
@@ -105,7 +118,7 @@ impl Lock {
     pub fn lock(&self) -> Result<(), HeldInThisWave> {
         let lockstep = (!INDEPENDENT_LANES).then(Group::here);
         let address = self.0.get().addr();
-        let (mut is_held, mut backoff, mut rounds_held_up) = (false, 1, 0);
+        let (mut is_held, mut naps, mut rounds_held_up) = (false, 1, 0);
         loop {
             let mut is_stuck = false;
             if !is_held {
@@ -132,8 +145,8 @@ impl Lock {
                 self.unlock();
                 is_held = false;
             }
-            arch::pause_for(backoff);
-            backoff = LONGEST_BACKOFF.min(2 * backoff);
+            back_off(naps);
+            naps = (2 * naps).min(MOST_NAPS + mapping::team_rank() % MOST_NAPS);
         }
     }
 

@@ -239,8 +239,9 @@ fn scan_rows<T: Pod, O: Operator<T>>(mask: LaneMask, span: u32, mut value: T, op
         });
         if lane & (width - 1) >= delta {
             value = op.apply(before, value);
+            // This stays one predicated instruction, which LLVM would make a choice and an operation.
             if O::ON_WORDS.is_some() {
-                value = map_words(value, arch::keep_conditional);
+                value = map_words(value, arch::copy_word);
             }
         }
     });
