@@ -9,6 +9,7 @@ mod hang;
 mod intrinsic;
 mod nvidia;
 mod print;
+mod progress;
 mod registers;
 mod report;
 mod step;
@@ -178,6 +179,8 @@ pub fn launch(
             break;
         }
         if turn % TURNS_PER_CHECK == 0 {
+            let running = teams.iter().filter(|team| !team.has_ended()).count() as u32;
+            progress::show(&kernel.name, unstarted.start - running, shape.teams());
             if watch.only_spins(&grid, &teams) {
                 break;
             }
