@@ -1,5 +1,5 @@
-//! Lets the tool find the toolchain's `libLLVM` when it starts, and compiles the host object that
-//! it gives to OpenMP programs.
+//! Lets the tool find its toolchain and that one's `libLLVM`, and compiles the host object that it
+//! gives to OpenMP programs.
 
 use std::{env, path::Path, process::Command};
 
@@ -8,6 +8,7 @@ const STACK_OBJECT: &str = "src/openmp/stack/object.rs";
 fn main() {
     let folder = env::var("DEP_GRIDRT_LLVM_FOLDER").expect("gridrt-llvm names its folder");
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-env=GRIDRT_TOOLCHAIN_LIBRARIES={folder}");
     // Unlike `-Wl,`, this leaves a comma in the path alone.
     for argument in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
         println!("cargo::rustc-link-arg={argument}");

@@ -13,6 +13,7 @@ mod process;
 mod project;
 mod sources;
 mod started;
+mod toolchain;
 
 use anyhow::Result;
 use clap::Parser;

@@ -1,6 +1,6 @@
 //! Drives cargo: finds the package, and builds its targets for a GPU or for the host.
 
-use crate::{files, process, sources};
+use crate::{files, process, sources, toolchain::Toolchain};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{CrateType, Message, MetadataCommand, Package, TargetKind};
 use gridrt_gpu::Vendor;
@@ -100,12 +100,20 @@ pub struct Project {
     package: Package,
     target_dir: PathBuf,
     options: CargoOptions,
+    toolchain: Toolchain,
+    /// The script through which cargo calls this tool as the linker, in a checkout.
+    shim: Option<PathBuf>,
 }
 
 impl Project {
     /// The package that cargo would choose.
     pub fn open(options: &CargoOptions) -> Result<Self> {
+        Self::open_with(Toolchain::Callers, options)
+    }
+
+    fn open_with(toolchain: Toolchain, options: &CargoOptions) -> Result<Self> {
         let mut command = MetadataCommand::new();
+        command.cargo_path(toolchain.cargo().get_program());
         if let Some(path) = &options.manifest_path {
             command.manifest_path(path);
         }
@@ -122,6 +130,8 @@ impl Project {
             package: package.clone(),
             target_dir: metadata.target_directory.clone().into(),
             options: options.clone(),
+            toolchain,
+            shim: env::var_os("GRIDRT_SHIM").map(PathBuf::from),
         })
     }
 
@@ -130,12 +140,18 @@ impl Project {
         let checkout = sources::checkout()?;
         // A package lacks the workspace's profile, which optimises the simulator.
         let release = checkout.is_none();
+        // Cargo builds everything again for another linker, so this is the checkout's usual one.
+        let shim = checkout.as_ref().map(|root| root.join(".cargo/gridrt"));
         let folder = checkout.map_or_else(|| sources::fetch(package), Ok)?;
-        Self::open(&CargoOptions {
+        let options = CargoOptions {
             package: Some(package.to_owned()),
             manifest_path: Some(folder.join("Cargo.toml")),
             release,
             ..CargoOptions::default()
+        };
+        Ok(Self {
+            shim,
+            ..Self::open_with(Toolchain::Tools, &options)?
         })
     }
 
@@ -196,7 +212,7 @@ impl Project {
 
     /// A cargo command for the host.
     pub fn cargo(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut command = self.toolchain.cargo();
         command.arg(subcommand).env_remove("RUSTC_BOOTSTRAP");
         command.args(["--manifest-path", self.package.manifest_path.as_str()]);
         command.args(["--package", &self.package.name]);
@@ -222,8 +238,8 @@ impl Project {
         command.arg("--target").arg(target);
 
         let tool = env::current_exe()?;
-        let shim = env::var_os("GRIDRT_SHIM").map_or_else(|| tool.clone(), PathBuf::from);
-        let shim = serde_json::to_string(&shim)?; // Also a TOML string.
+        // Also a TOML string.
+        let shim = serde_json::to_string(self.shim.as_ref().unwrap_or(&tool))?;
         for setting in [
             format!("{GPU_TABLE}.linker={shim}"),
             format!("target.{}.runner=[{shim},'runner']", vendor.triple()),

@@ -83,6 +83,13 @@ fn a_program_with_tasks_builds_in_steps_and_as_a_library() {
 }
 
 #[test]
+fn the_runtime_is_built_whatever_the_users_toolchain() {
+    let mut run = gridrt("openmp run --sim sum.c");
+    run.env("CARGO", "false").env("RUSTUP_TOOLCHAIN", "absent");
+    exits(45, &mut run);
+}
+
+#[test]
 fn a_missing_source_is_named() {
     exits(1, &mut gridrt("openmp run absent.c")).has("there is no file absent.c");
 }
