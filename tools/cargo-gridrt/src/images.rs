@@ -1,6 +1,6 @@
 //! Compiles linked artifacts for one GPU, and keeps the result beside them.
 
-use crate::files;
+use crate::{files, progress, project::Artifact};
 use anyhow::{Context, Result};
 use gridrt_gpu::{Gpu, Vendor};
 use gridrt_launch::layout;
@@ -48,6 +48,8 @@ pub fn vendor_of(bitcode: &Path) -> Result<Vendor> {
 pub fn specialise(artifact: &Path, gpu: Gpu) -> Result<PathBuf> {
     let path = artifact.with_extension(format!("{gpu}.{}", layout::IMAGE));
     files::derive(&[&path], artifact, || {
+        let name = artifact.file_stem().unwrap_or_default().display();
+        progress::say("Compiling", format_args!("{name} for {gpu}"));
         let image = gridrt_link::specialise(&files::read(artifact)?, gpu)
             .with_context(|| format!("cannot compile {} for {gpu}", artifact.display()))?;
         files::write(&path, &image.to_bytes())
@@ -56,7 +58,7 @@ pub fn specialise(artifact: &Path, gpu: Gpu) -> Result<PathBuf> {
 }
 
 /// The same for several artifacts, on all cores.
-pub fn specialise_all(artifacts: &[crate::project::Artifact], gpu: Gpu) -> Result<Vec<PathBuf>> {
+pub fn specialise_all(artifacts: &[Artifact], gpu: Gpu) -> Result<Vec<PathBuf>> {
     let artifacts = artifacts.par_iter().with_max_len(1);
     artifacts
         .map(|built| specialise(&built.path, gpu))

@@ -10,6 +10,7 @@ mod new;
 mod openmp;
 mod pack;
 mod process;
+mod progress;
 mod project;
 mod sources;
 mod started;

@@ -1,6 +1,6 @@
 //! Drives cargo: finds the package, and builds its targets for a GPU or for the host.
 
-use crate::{files, process, sources, toolchain::Toolchain};
+use crate::{files, process, progress, sources, toolchain::Toolchain};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{CrateType, Message, MetadataCommand, Package, TargetKind};
 use gridrt_gpu::Vendor;
@@ -284,12 +284,16 @@ impl Project {
     /// Builds the package's library with `feature`, and gives the path of its portable bitcode.
     pub fn library(&self, vendor: Vendor, feature: &str) -> Result<PathBuf> {
         let mut command = self.gpu_cargo("rustc", vendor)?;
-        command.args(["--quiet", "--lib", "--crate-type=cdylib"]);
-        let outputs = self.outputs(command.args(["--features", feature]))?;
-        let portable = (outputs.iter())
+        self.cdylib(command.args(["--lib", "--crate-type=cdylib", "--features", feature]))
+    }
+
+    /// Runs a cargo command that builds the package as a `cdylib`, and gives the path of that.
+    pub fn cdylib(&self, command: &mut Command) -> Result<PathBuf> {
+        let outputs = self.outputs(command.args((!progress::is_shown()).then_some("--quiet")))?;
+        let library = (outputs.iter())
             .filter(|built| built.target.crate_types.contains(&CrateType::CDyLib))
             .find_map(|built| built.filenames.first());
-        Ok(portable.context("cargo built no library")?.into())
+        Ok(library.context("cargo built no library")?.into())
     }
 
     /// Runs a cargo command, and gives what it built of this package.
