@@ -60,7 +60,7 @@ fn an_output_that_is_a_link_stays_one() {
 fn a_runtime_that_fails_to_build_leaves_no_configuration() {
     let folder = awkward_folder();
     let mut build = gridrt("openmp build --out");
-    exits(1, build.arg(folder.path()).env("CARGO", "false"));
+    exits(1, build.arg(folder.path()).env("CARGO_BUILD_JOBS", "0"));
     assert!(is_empty(folder.path()));
 }
 
