@@ -53,12 +53,23 @@ pub fn derive(outputs: &[&Path], input: &Path, make: impl FnOnce() -> Result<()>
 pub fn keep(outputs: &[&Path], key: impl Debug, make: impl FnOnce() -> Result<()>) -> Result<()> {
     let state = |output| fs::metadata(output).and_then(|file| Ok((file.len(), file.modified()?)));
     let stamp = || format!("{key:?} {:?}", Vec::from_iter(outputs.iter().map(state)));
-    let path = outputs[0].with_added_extension("stamp");
+    let path = stamp_of(outputs[0]);
     if fs::read_to_string(&path).is_ok_and(|old| old == stamp()) {
         return Ok(());
     }
     make()?;
     write(&path, stamp().as_bytes())
+}
+
+/// Removes an output of [`keep`].
+pub fn discard(output: &Path) -> Result<()> {
+    // An interrupted run has left none.
+    let _ = fs::remove_file(stamp_of(output));
+    fs::remove_file(output).with_context(|| format!("cannot remove {}", output.display()))
+}
+
+fn stamp_of(output: &Path) -> PathBuf {
+    output.with_added_extension("stamp")
 }
 
 /// The user's cache folder for gridrt, where `scripts/setup` also installs.

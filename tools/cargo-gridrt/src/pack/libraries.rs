@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use gridrt_launch::layout;
 use std::{
     collections::BTreeMap,
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -23,6 +25,9 @@ const SYSTEM: &[&str] = &[
     "libcuda",
 ];
 
+const PREFIX: &str = "libraries-";
+const KEPT_PARTS: usize = 3;
+
 /// The first part of an archive, with the libraries of `programs`, if they need any.
 pub fn compressed(programs: &[Member]) -> Result<Option<PathBuf>> {
     let mut libraries = BTreeMap::new();
@@ -38,15 +43,30 @@ pub fn compressed(programs: &[Member]) -> Result<Option<PathBuf>> {
     for (name, path) in &libraries {
         (name, path, files::modified(path)?).hash(&mut hasher);
     }
-    let part = files::cache()?.join(format!("libraries-{:016x}.tar.xz", hasher.finish()));
+    let cache = files::cache()?;
+    let part = cache.join(format!("{PREFIX}{:016x}.tar.xz", hasher.finish()));
     files::keep(&[&part], (), || {
         eprintln!("compressing clang's host libraries, which takes a minute or two the first time");
         let members: Vec<_> = (libraries.into_iter())
             .map(|(name, path)| Member::new(Path::new(layout::LIBRARIES).join(name), path))
             .collect();
-        files::create(&part, |file| archive::append_open(file, &members))
+        files::create(&part, |file| archive::append_open(file, &members))?;
+        prune(&cache)
     })?;
     Ok(Some(part))
+}
+
+/// Removes all but the newest parts, since each upgrade of a library leaves one behind.
+fn prune(cache: &Path) -> Result<()> {
+    let mut parts = Vec::new();
+    for entry in fs::read_dir(cache)? {
+        let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+        if name.as_bytes().starts_with(PREFIX.as_bytes()) && name.as_bytes().ends_with(b".xz") {
+            parts.push((files::modified(&path)?, path));
+        }
+    }
+    parts.sort();
+    (parts.iter().rev().skip(KEPT_PARTS)).try_for_each(|(_, part)| files::discard(part))
 }
 
 /// clang's host library also opens `libomp` under this name, and aborts if that is another copy.
@@ -76,7 +96,32 @@ fn parse_ldd(listing: &str) -> Result<Vec<(String, PathBuf)>> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_ldd;
+    use super::*;
+    use std::time::{Duration, UNIX_EPOCH};
+
+    #[test]
+    fn only_old_parts_are_pruned() {
+        let cache = tempfile::tempdir().unwrap();
+        let names = [
+            "other",
+            "libraries-d",
+            "libraries-c",
+            "libraries-b",
+            "libraries-a",
+        ];
+        let paths = names.map(|name| cache.path().join(name).with_extension("tar.xz"));
+        for (path, seconds) in paths.iter().zip(0..) {
+            let time = UNIX_EPOCH + Duration::from_secs(seconds);
+            let make = || Ok(fs::File::create(path)?.set_modified(time)?);
+            files::keep(&[path], (), make).unwrap();
+        }
+        prune(cache.path()).unwrap();
+        assert_eq!(
+            paths.map(|path| path.exists()),
+            [true, false, true, true, true]
+        );
+        assert_eq!(fs::read_dir(&cache).unwrap().count(), 8, "each has a stamp");
+    }
 
     #[test]
     fn only_libraries_beyond_the_system_are_packed() {
