@@ -5,6 +5,7 @@ use crate::{
     project::{CargoOptions, Kind, Project, Target},
 };
 use anyhow::{Context, Result};
+use gridrt_gpu::Gpu;
 use std::{
     ffi::{OsStr, OsString},
     fs,
@@ -27,19 +28,23 @@ pub struct Started {
 impl Started {
     /// Prints the path of the program's image.
     pub fn print_image(self) -> Result<()> {
-        let (project, target) = self.find(&[Kind::Bin, Kind::Bench, Kind::Example])?;
-        let gpu = images::chosen_gpu()?.unwrap_or_else(images::default_gpu);
-        let built = project.build(Some(gpu.vendor()), &[target])?;
-        let image = images::specialise(&built[0].path, gpu)?;
+        let (artifact, gpu) = self.build(&[Kind::Bin, Kind::Bench, Kind::Example])?;
+        let image = images::specialise(&artifact, gpu)?;
         Ok(io::stdout().write_all(image.as_os_str().as_bytes())?)
     }
 
     /// Runs the device tests that the program stands for.
     pub fn run_tests(self) -> Result<ExitCode> {
-        let (project, target) = self.find(&[Kind::Test])?;
+        let (artifact, gpu) = self.build(&[Kind::Test])?;
+        kernels::run_tests(&artifact, gpu, &self.arguments)
+    }
+
+    /// Builds the program's target for a GPU, and gives what the linker wrote and that GPU.
+    fn build(&self, kinds: &[Kind]) -> Result<(PathBuf, Gpu)> {
+        let (project, target) = self.find(kinds)?;
         let gpu = images::chosen_gpu()?.unwrap_or_else(images::default_gpu);
-        let built = project.build(Some(gpu.vendor()), &[target])?;
-        kernels::run_tests(&built[0].path, gpu, &self.arguments)
+        let mut built = project.build(Some(gpu.vendor()), &[target])?;
+        Ok((built.remove(0).path, gpu))
     }
 
     /// The program's target, in a project with the profile and features that it was built with.
