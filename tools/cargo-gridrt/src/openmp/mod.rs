@@ -1,9 +1,11 @@
 //! `cargo gridrt openmp`: gridrt as the device runtime of clang and flang.
 
+mod cmake;
 mod compiler;
 mod config;
 mod driver;
 mod runtime;
+mod sim_config;
 mod simulate;
 mod stack;
 mod toolkits;
@@ -12,7 +14,7 @@ pub use compiler::Compiler;
 pub use driver::Driver;
 pub use toolkits::cuda_tools;
 
-use crate::{GpuChoice, process};
+use crate::{GpuChoice, process, progress};
 use anyhow::Result;
 use gridrt_gpu::Vendor;
 use gridrt_host::Placement;
@@ -25,14 +27,20 @@ use std::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write the runtime for both vendors, and the files that make clang and flang select it
-    Build {
-        /// The folder to write to
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
-    },
+    /// Write the runtime for both vendors, and the files that make clang, flang and CMake select it
+    Build(Build),
     /// Build a program against the runtime, run it, and return its exit status
     Run(Run),
+}
+
+#[derive(clap::Args)]
+pub struct Build {
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Also write DIR/sim, whose files build programs that run on the simulator
+    #[arg(long)]
+    sim: bool,
 }
 
 #[derive(clap::Args)]
@@ -52,14 +60,22 @@ pub struct Run {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Build { out } => {
-                for config in runtime::install(&out, &Vendor::ALL)? {
-                    println!("{}", config.display());
-                }
-                Ok(ExitCode::SUCCESS)
-            }
+            Self::Build(build) => build.run().map(|()| ExitCode::SUCCESS),
             Self::Run(run) => run.run(),
         }
+    }
+}
+
+impl Build {
+    fn run(self) -> Result<()> {
+        let mut paths = runtime::install(&self.out, &Vendor::ALL)?;
+        paths.push(cmake::install(&self.out)?);
+        if self.sim {
+            paths.extend(sim_config::install(&self.out)?);
+            paths.push(cmake::install(&self.out.join(sim_config::FOLDER))?);
+        }
+        paths.iter().for_each(|path| println!("{}", path.display()));
+        Ok(())
     }
 }
 
@@ -69,6 +85,7 @@ impl Run {
         let compiler = Compiler::with_runtime(gpu)?;
         let folder = Scratch::new()?;
         let placement = Placement::choose_for_openmp(gpu)?;
+        progress::say("Compiling", format_args!("the program for {gpu}"));
         let mut program = if let Placement::Simulator { .. } = placement {
             simulate::build(&compiler, gpu, &self.files, &self.flags, folder.path())?
         } else {
