@@ -21,6 +21,10 @@ const FILES: [(&str, &str); 5] = [
 /// Stands for the project's name in those files.
 const NAME: &str = "project_name";
 
+const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn \
+    else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
+    priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
+    virtual where while yield";
 /// The names of what the project's own code refers to, and of cargo's folders beside a program.
 const TAKEN: &str = "alloc build core deps device examples gridrt gridrt_host incremental std test";
 
@@ -47,10 +51,9 @@ impl New {
             .to_string_lossy();
         let crate_name = name.replace('-', "_");
         ensure!(
-            crate_name.is_ascii()
-                && syn::parse_str::<syn::Ident>(&crate_name).is_ok_and(|read| read == crate_name)
-                && !crate_name.contains('#')
-                && crate_name != "gen",
+            crate_name.starts_with(|first: char| first.is_ascii_alphabetic())
+                && (crate_name.bytes()).all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && !KEYWORDS.split(' ').any(|keyword| keyword == crate_name),
             "`{name}` cannot name a package: use ASCII letters, digits, `-` and `_`, \
              start with a letter, and avoid Rust's keywords"
         );

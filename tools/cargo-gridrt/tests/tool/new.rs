@@ -1,26 +1,15 @@
 //! `cargo gridrt new`. `scripts/test-install` tries it with an installed tool.
 
-use crate::support::{awkward_folder, cargo, exits, fixture, gridrt};
+use crate::support::{awkward_folder, exits, gridrt, in_project, new_project};
 use std::fs;
 
 #[test]
 fn a_new_project_runs_and_passes_its_test_outside_the_checkout() {
     let folder = awkward_folder();
-    let project = folder.path().join("my-app");
-    exits(0, gridrt("new").arg(&project)).has("try `cargo run`");
-    // The same versions and profile let it share the workspace's builds.
-    let lock = fixture().join("../../../../Cargo.lock");
-    fs::copy(lock, project.join("Cargo.lock")).unwrap();
-    let in_project = |arguments| {
-        let mut cargo = cargo(arguments);
-        cargo.env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
-        cargo.env("GRIDRT_SHIM", fixture().join("../../../../.cargo/gridrt"));
-        exits(0, cargo.current_dir(&project))
-    };
-    in_project("run")
-        .has("all 10 rows sum to 1")
-        .lacks("warning");
-    in_project("test").has("3 passed").lacks("warning");
+    let project = new_project(folder.path(), "my-app");
+    let cargo = |arguments| exits(0, &mut in_project(&project, arguments));
+    cargo("run").has("all 10 rows sum to 1").lacks("warning");
+    cargo("test").has("3 passed").lacks("warning");
 }
 
 #[test]

@@ -1,15 +1,43 @@
 //! Starts the tool and checks what it prints.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::Once,
 };
 
 pub const TOOL: &str = env!("CARGO_BIN_EXE_cargo-gridrt");
 
+pub fn checkout() -> &'static Path {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.nth(2).unwrap()
+}
+
 pub fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixture")
+    static LOCKED: Once = Once::new();
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixture");
+    LOCKED.call_once(|| lock_as_workspace(&fixture));
+    fixture
+}
+
+/// With the same versions of its dependencies, a project shares the workspace's builds of them.
+fn lock_as_workspace(project: &Path) {
+    fs::copy(checkout().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
+}
+
+/// Runs `cargo gridrt new` in `folder`. The project gets the fixture's profile, to share its builds.
+/// All projects have one target folder, so each test needs a `name` of its own.
+pub fn new_project(folder: &Path, name: &str) -> PathBuf {
+    let project = folder.join(name);
+    exits(0, gridrt("new").arg(&project)).has("try `cargo run`");
+    lock_as_workspace(&project);
+    let [own, fixtures] = [&project, &fixture()]
+        .map(|package| fs::read_to_string(package.join("Cargo.toml")).unwrap());
+    let profile = |manifest: &str| manifest.find("[profile").unwrap();
+    let manifest = [&own[..profile(&own)], &fixtures[profile(&fixtures)..]].concat();
+    fs::write(project.join("Cargo.toml"), manifest).unwrap();
+    project
 }
 
 pub fn target_folder() -> &'static Path {
@@ -51,6 +79,14 @@ pub fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// The same, in a [`new_project`].
+pub fn in_project(project: &Path, arguments: &str) -> Command {
+    let mut command = cargo(arguments);
+    command.env("GRIDRT_SHIM", checkout().join(".cargo/gridrt"));
+    command.current_dir(project);
+    command
+}
+
 /// Builds one of the fixture's targets, such as `--test outcomes`, and gives its image.
 pub fn image(target: &str, out: &Path) -> PathBuf {
     let mut build = gridrt(&format!("build --gpu sm_90 {target} --out"));
@@ -62,7 +98,7 @@ pub fn image(target: &str, out: &Path) -> PathBuf {
 /// Builds one of the fixture's stand-ins for a driver, and gives a folder that holds only that.
 pub fn stand_in(source: &str, library: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source);
-    std::fs::create_dir_all(&folder).unwrap();
+    fs::create_dir_all(&folder).unwrap();
     // Renamed into place, since a test in another process may have it loaded.
     let built = tempfile::NamedTempFile::new_in(&folder).unwrap();
     let mut cc = in_fixture("cc");
