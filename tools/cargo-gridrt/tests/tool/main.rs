@@ -1,7 +1,9 @@
 //! Runs `cargo gridrt` as a user does, on the project in `tests/fixture`.
 
+mod cmake;
 mod damage;
 mod device_tests;
+mod docs;
 mod driver;
 mod errors;
 mod gcc;
