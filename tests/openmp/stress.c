@@ -207,7 +207,8 @@ static void at_once(int count, int is_deferred) {
   unsigned first_key = draw();
   int first_teams = RECORDS + between(1, MIN(scale(), 1000)), threads = MIN(scale(), 32);
   // The simulator runs one kernel at a time.
-  double patience = getenv("GRIDRT_SIM_GPU") ? 0 : 0.02;
+  const char *is_simulated = getenv("GRIDRT_SIM");
+  double patience = is_simulated && atoi(is_simulated) ? 0 : 0.02;
   started = 0, memset(sums, 0, sizeof sums);
 #pragma omp target update to(started, sums)
 #pragma omp parallel for num_threads(count)

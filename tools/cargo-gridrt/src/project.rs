@@ -297,7 +297,7 @@ impl Project {
     }
 
     /// Runs a cargo command, and gives what it built of this package.
-    pub fn outputs(&self, command: &mut Command) -> Result<Vec<cargo_metadata::Artifact>> {
+    fn outputs(&self, command: &mut Command) -> Result<Vec<cargo_metadata::Artifact>> {
         let messages = process::output(command.arg("--message-format=json-render-diagnostics"))?;
         let mut outputs = Vec::new();
         for message in Message::parse_stream(messages.as_slice()) {

@@ -250,6 +250,26 @@ impl<'m> Value<'m> {
         });
     }
 
+    /// The value of a function's `"key"="value"` attribute.
+    pub fn attribute(self, key: &str) -> Option<String> {
+        let (function, mut length) = (self.as_a(LLVMIsAFunction), 0);
+        // SAFETY: the class is checked, and the context keeps the text while it is copied.
+        unsafe {
+            let index = LLVMAttributeFunctionIndex;
+            let found = LLVMGetStringAttributeAtIndex(
+                function,
+                index,
+                key.as_ptr().cast(),
+                key.len() as u32,
+            );
+            let text =
+                (!found.is_null()).then(|| LLVMGetStringAttributeValue(found, &mut length))?;
+            (length > 0).then(|| {
+                String::from_utf8_lossy(slice::from_raw_parts(text.cast(), length as usize)).into()
+            })
+        }
+    }
+
     /// Takes a `"key"="value"` attribute from a function.
     pub fn remove_attribute(self, key: &str) {
         let function = self.as_a(LLVMIsAFunction);

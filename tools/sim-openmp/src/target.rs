@@ -109,20 +109,19 @@ fn bitcode(image: &[u8]) -> Option<&[u8]> {
 
 impl Target {
     fn new(module: &[u8]) -> Result<Self> {
-        let gpu =
-            env::var("GRIDRT_SIM_GPU").context("GRIDRT_SIM_GPU must name the GPU to simulate")?;
+        let context = Context::default();
+        let module = context.parse(module)?;
+        let gpu = (module.functions().iter()).find_map(|code| code.attribute("target-cpu"));
         let (gpu, options): (Gpu, _) = (
-            gpu.parse()?,
+            // Without any code, all GPUs are alike.
+            gpu.as_deref().unwrap_or("sm_90").parse()?,
             Options {
                 allow_repeated_stores: true,
                 ..Options::from_env()?
             },
         );
         let resident_warps = u64::from(options.resident_teams * 1024 / gpu.warp_size());
-        let mut device = Device::new(
-            gridrt_decode::decode(Context::default().parse(module)?, gpu)?,
-            options,
-        );
+        let mut device = Device::new(gridrt_decode::decode(module, gpu)?, options);
         if let Some((address, _)) = device.global("__omp_rtl_device_environment") {
             let clock_hertz = if gpu.vendor() == Vendor::Amd {
                 100_000_000

@@ -1,6 +1,6 @@
 //! Builds OpenMP programs against gridrt.
 
-use super::{config, driver::Driver, runtime, toolkits};
+use super::{config, driver::Driver, runtime, sim_config, toolkits};
 use crate::{process, project::Project};
 use anyhow::{Result, ensure};
 use gridrt_gpu::{Gpu, Vendor};
@@ -33,6 +33,13 @@ impl Compiler {
             gpu,
             runtime: folder,
         })
+    }
+
+    /// The same, for programs whose target regions run on the simulator.
+    pub fn for_simulator(mut self) -> Result<Self> {
+        sim_config::install(&self.runtime)?;
+        self.runtime.push(sim_config::FOLDER);
+        Ok(self)
     }
 
     /// The folder of the runtime's headers and libraries.

@@ -6,7 +6,6 @@ mod config;
 mod driver;
 mod runtime;
 mod sim_config;
-mod simulate;
 mod stack;
 mod toolkits;
 
@@ -85,16 +84,21 @@ impl Run {
         let compiler = Compiler::with_runtime(gpu)?;
         let folder = Scratch::new()?;
         let placement = Placement::choose_for_openmp(gpu)?;
-        progress::say("Compiling", format_args!("the program for {gpu}"));
-        let mut program = if let Placement::Simulator { .. } = placement {
-            simulate::build(&compiler, gpu, &self.files, &self.flags, folder.path())?
+        let program = folder.path().join("program");
+        let is_simulated = matches!(placement, Placement::Simulator { .. });
+        let compiler = if is_simulated {
+            compiler.for_simulator()?
         } else {
-            let program = folder.path().join("program");
-            compiler.build(&self.files, &self.flags, &program)?;
-            Process::new(program)
+            compiler
         };
+        progress::say("Compiling", format_args!("the program for {gpu}"));
+        if is_simulated {
+            process::compile(&mut compiler.command(&self.files, &self.flags, &program)?)?;
+        } else {
+            compiler.build(&self.files, &self.flags, &program)?;
+        }
         eprintln!("{placement}");
         // Otherwise a program that finds no GPU runs on the host, and passes.
-        process::exit_code(program.env("OMP_TARGET_OFFLOAD", "mandatory"))
+        process::exit_code(Process::new(program).env("OMP_TARGET_OFFLOAD", "mandatory"))
     }
 }

@@ -39,7 +39,6 @@ fn c_and_fortran_run_on_the_simulator() {
     build(folder.path(), "rt/sim/toolchain.cmake", "gfx90a");
     for name in PROGRAMS {
         let mut program = in_fixture(folder.path().join(name));
-        program.env("GRIDRT_SIM_GPU", "gfx90a");
         exits(45, program.env("GRIDRT_COUNTS", "1")).has("__omp_offloading");
     }
 }
