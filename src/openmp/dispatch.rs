@@ -81,6 +81,8 @@ struct Progress {
     turn: Atomic<u32, Team>,
 }
 
+static_assertions::assert_eq_size!(Progress, u128);
+
 /// A loop's progress, and the fields of its [`Loop`].
 struct Record {
     progress: Progress,
@@ -165,14 +167,10 @@ fn record() -> &'static Record {
 #[inline(always)]
 pub(super) fn init_region() {
     for index in 0..RING.into() {
-        let progress = &record_at(index).progress;
-        // SAFETY: no thread is in a loop. LLVM would not delete an unused atomic store.
-        unsafe {
-            progress.lap.as_ptr().write(0);
-            progress.left.as_ptr().write(0);
-            progress.chunks_taken.as_ptr().write(0);
-            progress.turn.as_ptr().write(0);
-        }
+        let progress = &raw const record_at(index).progress;
+        // SAFETY: no thread is in a loop, and the fields are cells. LLVM would not delete an unused
+        // atomic store, and takes long over each store to the ring.
+        unsafe { progress.cast_mut().cast::<u128>().write(0) };
     }
 }
 

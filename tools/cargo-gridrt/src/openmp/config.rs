@@ -28,7 +28,8 @@ fn device_link() -> String {
         format!(
             "--lto-newpm-passes=rewrite-symbols,ipsccp<no-func-spec>,openmp-opt-postlink,\
              always-inline,function(instcombine<no-verify-fixpoint>),always-inline,{for_vendor}\
-             globaldce,ipsccp<no-func-spec>,openmp-opt-postlink,\
+             globaldce,ipsccp<no-func-spec>,\
+             function(sroa,simplifycfg,early-cse<memssa>,instsimplify,simplifycfg),openmp-opt-postlink,\
              function(sroa,simplifycfg,early-cse<memssa>,gvn,simplifycfg),ipsccp<no-func-spec>,lto<O3>"
         )
     };
@@ -39,6 +40,7 @@ fn device_link() -> String {
 # stack's size is known at every -O level. Code compiled with -O0 stays as it is.
 # Without ipsccp before it, OpenMPOpt deletes a kernel's call that only writes through an argument
 # which is always the same variable. nvvm-intr-range tells the runtime the kernel's largest team.
+# OpenMPOpt's time grows faster than the code, so that is tidied before its second run.
 -Xoffload-linker-nvptx64-nvidia-cuda {nvidia}
 -Xoffload-linker-amdgcn-amd-amdhsa {amd}
 # For the first of those passes.
