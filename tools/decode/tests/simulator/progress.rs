@@ -58,6 +58,13 @@ fn a_computation_that_reads_a_flag_is_not_a_deadlock() {
 }
 
 #[test]
+fn a_wait_with_a_time_limit_is_not_a_deadlock() {
+    for program in &*PROGRAMS {
+        run(program, "timed_wait", Launch::linear(2, 64), seeded(0)).unwrap();
+    }
+}
+
+#[test]
 fn only_equal_stores_within_a_team_can_be_allowed() {
     let passes = |kernel, teams, allow_repeated_stores| {
         let options = Options {

@@ -9,7 +9,7 @@ use super::{Grid, lanes};
 use crate::program::{Reg, address};
 use crate::{Fault, FaultKind};
 use rustc_hash::FxHasher;
-use std::{hash::Hasher, time::Duration};
+use std::{hash::Hasher, ops::Range, time::Duration};
 
 /// A strand gives way after this many fruitless reads, or this many of any kind.
 const REPEATS_TO_YIELD: u32 = 2;
@@ -18,6 +18,8 @@ const READS_TO_YIELD: u32 = 64;
 const REPEATS_WHEN_STUCK: u32 = 64;
 /// ...and this many warp instructions and atomic accesses have made no progress.
 const IDLE_WORK: u64 = 2_000_000;
+/// Time then skips ahead, from a microsecond to about an hour, in case a wait has a time limit.
+const SKIPS_LOG2: Range<u32> = 10..42;
 const MAX_GROUPS_SHOWN: usize = 12;
 
 impl Step<'_, '_> {
@@ -135,16 +137,35 @@ pub(super) fn choose(grid: &mut Grid<'_>, teams: &[Team], ready: &[(usize, usize
 pub struct Watch {
     progress: u64,
     work: u64,
+    /// How often time has skipped ahead since.
+    skips: usize,
 }
 
 impl Watch {
-    pub(super) fn only_spins(&mut self, grid: &Grid<'_>, teams: &[Team]) -> bool {
+    /// Whether all threads spin, and letting time pass has not helped.
+    pub(super) fn is_deadlocked(&mut self, grid: &mut Grid<'_>, teams: &[Team]) -> bool {
+        if !self.only_spins(grid, teams) {
+            return false;
+        }
+        let Some(skip) = { SKIPS_LOG2 }.nth(self.skips) else {
+            return true;
+        };
+        *grid.time += 1 << skip;
+        self.skips += 1;
+        false
+    }
+
+    fn only_spins(&mut self, grid: &Grid<'_>, teams: &[Team]) -> bool {
         let (progress, work) = (
             grid.progress,
             grid.counts.warp_instructions + grid.atomic_accesses,
         );
         if self.progress != progress {
-            *self = Self { progress, work };
+            *self = Self {
+                progress,
+                work,
+                skips: 0,
+            };
         }
         let mut warps = teams.iter().flat_map(|team| &team.warps);
         work - self.work > IDLE_WORK && warps.all(|warp| all_running(grid, warp, is_stuck))

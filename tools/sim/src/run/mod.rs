@@ -181,7 +181,7 @@ pub fn launch(
         if turn % TURNS_PER_CHECK == 0 {
             let running = teams.iter().filter(|team| !team.has_ended()).count() as u32;
             progress::show(&kernel.name, unstarted.start - running, shape.teams());
-            if watch.only_spins(&grid, &teams) {
+            if watch.is_deadlocked(&mut grid, &teams) {
                 break;
             }
             if let Some(limit) = options.time_limit.filter(|&limit| began.elapsed() > limit) {

@@ -34,6 +34,16 @@ KERNEL(cancellable) {
   out[1] = x | 1;
 }
 
+// Nobody sets the flag, and the wait gives up after ten seconds or more.
+KERNEL(timed_wait) {
+#ifdef __AMDGPU__
+#define NOW __builtin_readsteadycounter()
+#else
+#define NOW __nvvm_read_ptx_sreg_globaltimer()
+#endif
+  for (unsigned long start = NOW; !LOAD(out) && NOW - start < 10000000000;) {}
+}
+
 KERNEL(endless) {
   for (;;) ADD(out, 1);
 }
