@@ -1,6 +1,6 @@
 //! How a simulated device is set up.
 
-use std::{env, time::Duration};
+use std::{env, path::PathBuf, time::Duration};
 
 /// How a simulated device is set up.
 #[derive(Clone, Debug)]
@@ -23,6 +23,10 @@ pub struct Options {
     pub stack_bytes: u32,
     /// How long one launch may take on the host.
     pub time_limit: Option<Duration>,
+    /// A file that gets a line for each acquire, release and barrier that runs, with its source.
+    pub sync_log: Option<PathBuf>,
+    /// Leaves out each acquire, release and barrier whose line in that log has one of these texts.
+    pub weaken: Vec<String>,
 }
 
 impl Default for Options {
@@ -36,6 +40,8 @@ impl Default for Options {
             resident_teams: 8,
             stack_bytes: 16 << 10,
             time_limit: None,
+            sync_log: None,
+            weaken: Vec::new(),
         }
     }
 }
@@ -48,15 +54,18 @@ pub struct BadVariable {
     value: String,
 }
 
+fn text(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
 fn number<T: std::str::FromStr>(name: &'static str) -> Result<Option<T>, BadVariable> {
-    let value = env::var(name).ok().filter(|value| !value.is_empty());
-    value
+    text(name)
         .map(|value| value.parse().map_err(|_| BadVariable { name, value }))
         .transpose()
 }
 
 fn switch(name: &str) -> bool {
-    env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
+    text(name).is_some_and(|value| value != "0")
 }
 
 impl Options {
@@ -65,10 +74,9 @@ impl Options {
         switch("GRIDRT_SIM")
     }
 
-    /// The defaults, as changed by `GRIDRT_SEED`, `GRIDRT_ALLOW_RACES`, `GRIDRT_COUNTS`,
-    /// `GRIDRT_NO_CHECKS`, `GRIDRT_RESIDENT_TEAMS` and `GRIDRT_STACK_BYTES`.
+    /// The defaults, as changed by the variables that `docs/simulator.md` lists.
     pub fn from_env() -> Result<Self, BadVariable> {
-        let default = Self::default();
+        let (default, weaken) = (Self::default(), text("GRIDRT_WEAKEN").unwrap_or_default());
         Ok(Self {
             seed: number("GRIDRT_SEED")?.unwrap_or(default.seed),
             checks: !switch("GRIDRT_NO_CHECKS"),
@@ -76,6 +84,8 @@ impl Options {
             show_counts: switch("GRIDRT_COUNTS"),
             resident_teams: number("GRIDRT_RESIDENT_TEAMS")?.unwrap_or(default.resident_teams),
             stack_bytes: number("GRIDRT_STACK_BYTES")?.unwrap_or(default.stack_bytes),
+            sync_log: text("GRIDRT_SYNC_LOG").map(PathBuf::from),
+            weaken: weaken.lines().map(str::to_owned).collect(),
             ..default
         })
     }

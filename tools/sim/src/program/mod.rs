@@ -14,7 +14,6 @@ pub use scalar::*;
 
 use gridrt_gpu::Gpu;
 use serde::{Deserialize, Serialize};
-use std::fmt::Write;
 
 /// A decoded module.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -82,18 +81,21 @@ pub struct Line {
 }
 
 impl Program {
+    /// The `file:line` of an instruction, and of each call that it was inlined into.
+    pub(crate) fn sources(&self, pc: u32) -> impl Iterator<Item = String> {
+        let line = |index: Option<u32>| Some(self.lines[index? as usize]);
+        let innermost = line(self.code_lines[pc as usize]);
+        std::iter::successors(innermost, move |inner| line(inner.inlined_at))
+            .filter(|line| line.number != 0)
+            .map(|line| format!("{}:{}", self.files[line.file as usize], line.number))
+    }
+
     /// Where an instruction comes from, as indented lines of a report.
     pub(crate) fn describe(&self, pc: u32) -> String {
-        let mut text = String::new();
-        let mut next = self.code_lines[pc as usize];
-        while let Some(index) = next {
-            let line = self.lines[index as usize];
-            let (file, number) = (&self.files[line.file as usize], line.number);
-            if number != 0 {
-                let _ = write!(text, "\n    at {file}:{number}");
-            }
-            next = line.inlined_at;
-        }
+        let text: String = self
+            .sources(pc)
+            .map(|at| format!("\n    at {at}"))
+            .collect();
         let function = &self.functions[self.functions.partition_point(|f| f.entry <= pc) - 1];
         let name = rustc_demangle::demangle(&function.name);
         format!(

@@ -95,6 +95,7 @@ impl Step<'_, '_> {
         reads: bool,
         writes: bool,
     ) -> Result<(), Fault> {
+        let order = self.remaining(order);
         let shadow = match address::window(at) {
             _ if !self.grid.options.checks => return Ok(()),
             address::PRIVATE => return Ok(()),
@@ -283,6 +284,7 @@ impl Step<'_, '_> {
     }
 
     pub fn fence(&mut self, order: Order) {
+        let order = self.remaining(order);
         for lane in lanes(self.strand.mask).filter(|_| self.grid.options.checks) {
             self.grid
                 .detector

@@ -4,6 +4,7 @@ use super::report::{backtrace, numbered, threads};
 use super::step::{Flow, Step};
 use super::team::Team;
 use super::warp::{State, Strand, Warp};
+use super::weaken::Effect;
 use super::{Grid, lanes};
 use crate::program::{Barrier, BarrierKind, Reg, Scope};
 use crate::race::Meeting;
@@ -17,6 +18,8 @@ pub struct Arrival {
     number: usize,
     /// How many threads it waits for, if not all.
     count: Option<u64>,
+    /// Whether it orders memory. A weakened vote does not, but must still be taken.
+    orders: bool,
     votes: u32,
     result: Reg,
     pc: u32,
@@ -92,17 +95,22 @@ impl Step<'_, '_> {
                 format!("a barrier counts whole warps, so it cannot wait for {count} threads");
             return self.fail(FaultKind::Barrier, &problem);
         }
-        self.strand.state = State::AtBarrier(Arrival {
+        let arrival = Arrival {
             barrier,
             number: number as usize,
             count: barrier.counted.then_some(count),
+            orders: self.keeps(Effect::Barrier),
             votes: self
                 .registers()
                 .lanes_where(args[2], |vote| vote != 0)
                 .count_ones(),
             result,
             pc: self.strand.frame.pc,
-        });
+        };
+        if !arrival.orders && arrival.vote().is_none() {
+            return Ok(Flow::Next);
+        }
+        self.strand.state = State::AtBarrier(arrival);
         Ok(Flow::Moved)
     }
 }
@@ -184,7 +192,7 @@ impl Team {
         grid.counts.barriers += 1;
         phase.warps += 1;
         phase.voters += present.count_ones();
-        if grid.options.checks {
+        if grid.options.checks && first.orders {
             let histories = lanes(present).map(|lane| &warp.lanes[lane].history);
             grid.detector
                 .arrive(&mut phase.meeting, histories, fenced(grid));

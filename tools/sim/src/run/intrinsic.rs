@@ -2,9 +2,10 @@
 
 use super::registers::Value;
 use super::step::{Flow, Step};
+use super::weaken::Effect;
 use super::{DISPATCH_OFFSET, lanes, nvidia};
 use crate::memory::{JUNK, Owner};
-use crate::program::{Intrinsic, Reg, Special};
+use crate::program::{Intrinsic, Masked, Reg, Special, Wave};
 use crate::{Fault, FaultKind};
 
 /// The position along `axis` of item `number` in a box whose first axis varies fastest.
@@ -21,6 +22,13 @@ impl Step<'_, '_> {
         args: &[Reg],
     ) -> Result<Flow, Fault> {
         self.strand.polling.pauses |= matches!(intrinsic, Intrinsic::Read(Special::Clock(_)));
+        let is_warp_sync = matches!(
+            intrinsic,
+            Intrinsic::Masked(Masked::Sync) | Intrinsic::Wave(Wave::Sync)
+        );
+        if is_warp_sync && !self.keeps(Effect::Barrier) {
+            return Ok(Flow::Next);
+        }
         let registers = self.registers();
         match intrinsic {
             Intrinsic::Read(special) => {

@@ -15,6 +15,7 @@ mod report;
 mod step;
 mod team;
 mod warp;
+mod weaken;
 
 pub use warp::lanes;
 
@@ -45,6 +46,7 @@ pub struct Machine {
     launch_block: u64,
     /// The pairs of instructions whose race has been printed as a warning.
     warned: FxHashSet<(u32, u32)>,
+    left_out: weaken::Verdicts,
 }
 
 impl Machine {
@@ -65,6 +67,7 @@ impl Machine {
             ),
             time: 0,
             warned: FxHashSet::default(),
+            left_out: weaken::Verdicts::default(),
         }
     }
 }
@@ -78,6 +81,7 @@ struct Grid<'a> {
     output: &'a mut Vec<u8>,
     time: &'a mut u64,
     warned: &'a mut FxHashSet<(u32, u32)>,
+    left_out: &'a mut weaken::Verdicts,
     launch_block: u64,
     shape: Launch,
     /// Lanes per warp.
@@ -117,6 +121,7 @@ impl<'a> Grid<'a> {
             output: &mut machine.output,
             time: &mut machine.time,
             warned: &mut machine.warned,
+            left_out: &mut machine.left_out,
             launch_block: machine.launch_block,
             shape,
             width: program.gpu.warp_size() as usize,
