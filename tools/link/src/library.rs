@@ -36,11 +36,13 @@ pub struct Library {
 }
 
 /// Prepares the portable module of the runtime for other compilers.
-pub fn library(portable: &[u8]) -> Result<Library> {
+pub fn library(portable: &[u8], keeps_lines: bool) -> Result<Library> {
     let context = Context::default();
     let mut module = context.parse(portable)?;
     let vendor = vendor_of(&module)?;
-    module.strip_debug_info();
+    if !keeps_lines {
+        module.strip_debug_info();
+    }
     // Internal state would be split up or folded, and differently in the two forms.
     for variable in state(&module) {
         variable.set_linkage(LLVMWeakODRLinkage, LLVMHiddenVisibility);

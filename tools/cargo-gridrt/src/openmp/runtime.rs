@@ -4,7 +4,10 @@ use super::{config, stack};
 use crate::{files, project::Project};
 use anyhow::Result;
 use gridrt_gpu::Vendor;
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 const HEADERS: [&str; 3] = [
     "include/assert.h",
@@ -43,10 +46,12 @@ pub fn install(folder: &Path, vendors: &[Vendor]) -> Result<Vec<PathBuf>> {
 /// The paths of an up-to-date bitcode library, archive and switch for cancellation.
 fn build(project: &Project, vendor: Vendor) -> Result<[PathBuf; 3]> {
     let portable = &project.library(vendor, "openmp")?;
+    let keeps_lines = env::var_os("GRIDRT_RUNTIME_LINES").is_some_and(|value| value == "1");
+    let form = if keeps_lines { "lines" } else { "openmp" };
     let [bitcode, archive, cancellation] =
-        ["openmp.bc", "openmp.a", "cancellation.bc"].map(|end| portable.with_extension(end));
+        ["bc", "a", "cancellation.bc"].map(|end| portable.with_extension(format!("{form}.{end}")));
     files::derive(&[&archive, &bitcode, &cancellation], portable, || {
-        let library = gridrt_link::library(&files::read(portable)?)?;
+        let library = gridrt_link::library(&files::read(portable)?, keeps_lines)?;
         files::write(&bitcode, &library.bitcode)?;
         files::write(&cancellation, &library.cancellation)?;
         files::write(&archive, &library.archive)
