@@ -28,8 +28,6 @@ pub enum FaultKind {
     Unsupported,
     /// A thread executed a trap, as a panic or a failed assertion does.
     Trap,
-    /// The launch ran past [`Options::time_limit`](crate::Options::time_limit).
-    TimeOut,
     /// No thread can make progress.
     Deadlock,
     /// Threads disagree about a barrier.
@@ -56,7 +54,6 @@ impl fmt::Display for FaultKind {
             Self::BadLaunch => "bad launch",
             Self::Unsupported => "not simulated",
             Self::Trap => "trap",
-            Self::TimeOut => "time limit",
             Self::Deadlock => "deadlock",
             Self::Barrier => "bad barrier",
             Self::Mask => "bad lane mask",

@@ -1,6 +1,6 @@
 //! How a simulated device is set up.
 
-use std::{env, path::PathBuf, time::Duration};
+use std::{env, path::PathBuf};
 
 /// How a simulated device is set up.
 #[derive(Clone, Debug)]
@@ -21,8 +21,6 @@ pub struct Options {
     pub resident_teams: u32,
     /// The size of each thread's stack.
     pub stack_bytes: u32,
-    /// How long one launch may take on the host.
-    pub time_limit: Option<Duration>,
     /// A file that gets a line for each acquire, release and barrier that runs, with its source.
     pub sync_log: Option<PathBuf>,
     /// Leaves out each acquire, release and barrier whose line in that log has one of these texts.
@@ -39,7 +37,6 @@ impl Default for Options {
             show_counts: false,
             resident_teams: 8,
             stack_bytes: 16 << 10,
-            time_limit: None,
             sync_log: None,
             weaken: Vec::new(),
         }

@@ -2,7 +2,7 @@
 
 use crate::{GPUS, compile, load, run, seeded};
 use gridrt_sim::{FaultKind, Launch, Options, Program};
-use std::{sync::LazyLock, time::Duration};
+use std::sync::LazyLock;
 
 static PROGRAMS: LazyLock<[Program; 3]> =
     LazyLock::new(|| GPUS.map(|gpu| compile("progress.c", gpu, &[])));
@@ -92,22 +92,6 @@ fn the_seed_decides_the_schedule() {
     };
     assert_eq!(order(1), order(1));
     assert_ne!(order(1), order(2));
-}
-
-#[test]
-fn memory_can_be_read_after_the_time_limit() {
-    let options = Options {
-        time_limit: Some(Duration::from_millis(1)),
-        ..Options::default()
-    };
-    let (mut device, buffer) = load(&PROGRAMS[0], options);
-    let fault = device
-        .launch("endless", Launch::linear(1, 1), &[buffer])
-        .unwrap_err();
-    assert_eq!(fault.kind, FaultKind::TimeOut);
-    let mut word = [0; 4];
-    device.read(buffer, &mut word).unwrap();
-    assert_ne!(word, [0; 4]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::{Grid, lanes};
 use crate::program::{Reg, address};
 use crate::{Fault, FaultKind};
 use rustc_hash::FxHasher;
-use std::{hash::Hasher, ops::Range, time::Duration};
+use std::{hash::Hasher, ops::Range};
 
 /// A strand gives way after this many fruitless reads, or this many of any kind.
 const REPEATS_TO_YIELD: u32 = 2;
@@ -218,11 +218,6 @@ fn census(grid: &Grid<'_>, teams: &[Team]) -> String {
     shown
         .chain((hidden > 0).then(|| format!("\n  and {hidden} more groups")))
         .collect()
-}
-
-pub(super) fn time_out(grid: &Grid<'_>, teams: &[Team], limit: Duration) -> Fault {
-    let report = format!("still running after {limit:?}{}", census(grid, teams));
-    Fault::new(FaultKind::TimeOut, report)
 }
 
 pub(super) fn deadlock(grid: &Grid<'_>, teams: &[Team], unstarted: usize) -> Fault {

@@ -26,11 +26,10 @@ use crate::{Counts, Fault, Launch, Options};
 use gridrt_gpu::Vendor;
 use registers::{RegisterFile, Registers};
 use rustc_hash::FxHashSet;
-use std::time::Instant;
 use team::Team;
 use warp::Strand;
 
-/// How many turns pass between looks at the time limit and for deadlock.
+/// How many turns pass between looks for deadlock.
 const TURNS_PER_CHECK: u64 = 1024;
 /// Where the dispatch packet follows the hidden arguments.
 const DISPATCH_OFFSET: u64 = 256;
@@ -170,7 +169,7 @@ pub fn launch(
     let mut unstarted = 0..shape.teams();
     // The warps that can run, as indices into `teams` and their `warps`.
     let (mut ready, mut woken) = (Vec::new(), Vec::new());
-    let (began, mut watch) = (Instant::now(), hang::Watch::default());
+    let mut watch = hang::Watch::default();
     for turn in 1.. {
         while let Some((slot, number)) = vacant
             .pop()
@@ -188,9 +187,6 @@ pub fn launch(
             progress::show(&kernel.name, unstarted.start - running, shape.teams());
             if watch.is_deadlocked(&mut grid, &teams) {
                 break;
-            }
-            if let Some(limit) = options.time_limit.filter(|&limit| began.elapsed() > limit) {
-                return Err(hang::time_out(&grid, &teams, limit));
             }
         }
         let (slot, index) = ready.swap_remove(hang::choose(&mut grid, &teams, &ready));

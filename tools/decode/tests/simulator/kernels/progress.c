@@ -44,10 +44,6 @@ KERNEL(timed_wait) {
   for (unsigned long start = NOW; !LOAD(out) && NOW - start < 10000000000;) {}
 }
 
-KERNEL(endless) {
-  for (;;) ADD(out, 1);
-}
-
 KERNEL(racy) { out[0] = THREAD; }
 
 KERNEL(repeated_store) { out[0] = 5; }
