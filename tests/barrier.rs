@@ -50,6 +50,10 @@ fn check_votes<Part>(team: &mut Team<'_, Part>) {
         cell(rank).write(size + rank);
         assert_eq!(team.barrier_count(false), 0);
         assert_eq!(cell(size - 1 - rank).read(), 2 * size - 1 - rank);
+        team.barrier_any(false);
+        cell(rank).write(rank);
+        team.barrier_all(false);
+        assert_eq!(cell(size - 1 - rank).read(), size - 1 - rank);
         team.barrier();
     }
 }

@@ -13,6 +13,14 @@ mod checked {
     use super::*;
     use gridrt::mapping::{lane_id, team_rank, warp_id};
 
+    #[device_test(team_size = 200)]
+    fn calls_that_agree_pass(mut team: Team<'_>) {
+        for _ in 0..20 {
+            team.barrier();
+            team.barrier_any(true);
+        }
+    }
+
     #[device_test(team_size = [2, 200])]
     #[should_panic(expected = "not every member of the team")]
     fn a_barrier_that_the_others_skip_by_ending(mut team: Team<'_>) {

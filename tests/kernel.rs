@@ -7,10 +7,12 @@ extern crate alloc;
 mod common;
 
 use alloc::{boxed::Box, format, vec::Vec};
-use common::{affine, compose, random, serial};
+use common::{affine, compose, random, serial, take_turns};
+use core::hint::black_box;
+use gridrt::entry::{Launch, Parameter};
 use gridrt::op::{self, Operator};
 use gridrt::sync::{Atomic, Ordering::Relaxed, scope::Device};
-use gridrt::{Grid, Shared, Team, device_test, mapping};
+use gridrt::{Grid, PerThread, Shared, Team, device_test, mapping};
 
 gridrt::device_tests!();
 
@@ -78,6 +80,22 @@ fn the_grid_barrier_orders_plain_writes(mut grid: Grid<'_>) {
     }
 }
 
+#[device_test(team_size = [1, 45], teams = [1, 3])]
+fn an_output_is_read_whole_between_its_writes(mut grid: Grid<'_>) {
+    static mut WORDS: [usize; 135] = [0; _];
+    let (rank, size) = (grid.rank(), grid.size());
+    // SAFETY: this is how the host passes a buffer, and nothing else uses this one.
+    let mut output =
+        unsafe { PerThread::<usize>::from_raw(&Launch, (&raw mut WORDS).cast(), size as u64) };
+    for round in 1..3 {
+        output
+            .iter_mut()
+            .for_each(|(index, word)| *word = round * index);
+        let next = output.read_all(&mut grid, |all| all[(rank + 1) % size]);
+        assert!(next == round * ((rank + 1) % size));
+    }
+}
+
 #[device_test(team_size = [1, 3, 70], teams = [1, 7])]
 fn the_grid_combines_in_rank_order(mut grid: Grid<'_>) {
     let (rank, size) = (grid.rank() as u32, grid.size() as u32);
@@ -117,23 +135,26 @@ fn boxes_are_aligned_and_distinct(mut grid: Grid<'_>) {
     let own = Box::new(Aligned(Atomic::new(0)));
     own.0.store(grid.rank(), Relaxed);
     grid.barrier();
-    assert!(
-        core::hint::black_box(&raw const *own)
-            .addr()
-            .is_multiple_of(512)
-    );
+    assert!(black_box(&raw const *own).addr().is_multiple_of(512));
     assert!(own.0.load(Relaxed) == grid.rank());
+}
+
+/// Two lanes take turns, and only the heap orders them. Two of the larger blocks do not fit in it.
+#[device_test(team_size = 2)]
+fn a_block_is_reused_after_its_last_write() {
+    take_turns(4, |turn| {
+        let mut block = Vec::<u8>::with_capacity(if turn < 2 { 32 << 10 } else { 300 << 20 });
+        block.push(1);
+        black_box(&block);
+    });
 }
 
 #[device_test]
 #[should_panic(expected = "memory allocation of 1073741824 bytes failed")]
 fn a_block_larger_than_the_heap_is_refused() {
     let mut bytes = Vec::<u8>::new();
-    if core::hint::black_box(&mut bytes)
-        .try_reserve(1 << 31)
-        .is_err()
-    {
+    if black_box(&mut bytes).try_reserve(1 << 31).is_err() {
         bytes.reserve_exact(1 << 30);
     }
-    core::hint::black_box(bytes);
+    black_box(bytes);
 }

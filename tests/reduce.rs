@@ -67,6 +67,33 @@ fn over_the_first_threads_and_then_the_team(mut team: Team<'_>) {
     }
 }
 
+#[device_test(team_size = [1, 33, 200])]
+fn broadcasts_follow_each_other(mut team: Team<'_>) {
+    for round in 0..4 {
+        let source = random(0, round) % team.size();
+        let value = team.broadcast(random(round, team.rank()), source);
+        assert_eq!(value, random(round, source));
+    }
+}
+
+/// Each collective uses the shared memory of the one before. It takes `--release` too.
+#[device_test(team_size = [33, 96], teams = [1, 3])]
+fn across_teams_and_again_at_once(mut team: Team<'_>) {
+    static MEMORY: GridReduction<u32, 3> = GridReduction::new();
+    static SCRATCH: [[Atomic<u64, Device>; 16]; 4] = [const { [const { Atomic::new(0) }; _] }; _];
+    let (rank, size) = (mapping::global_rank() as u32, mapping::global_size() as u32);
+    // SAFETY: all teams make this one call.
+    let total = unsafe { team.reduce_grid(1, op::Add, &MEMORY) };
+    assert!(total.is_none_or(|total| total == size));
+    for scratch in &SCRATCH[..2] {
+        let total = team.grid_reduce(2u32, op::Add, scratch);
+        assert!(total.is_none_or(|total| total == 2 * size));
+    }
+    for scratch in &SCRATCH[2..] {
+        assert_eq!(team.grid_exclusive_scan(3u32, op::Add, scratch), 3 * rank);
+    }
+}
+
 /// Fails unless exactly one thread of the grid has a result. The last team to get here checks.
 fn check_one_result(team: &mut Team<'_>, has_result: bool) {
     static TALLY: Atomic<u32, Device> = Atomic::new(0);

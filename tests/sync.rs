@@ -217,7 +217,8 @@ fn orderings_carry_writes_across_teams() {
             arch::pause();
         }
     };
-    relay(wait, |turn| _ = turn.fetch_add(1, Release));
+    let order = [Release, SeqCst][mapping::team_rank() as usize % 2];
+    relay(wait, |turn| _ = turn.fetch_add(1, order));
 }
 
 #[device_test(teams = 40)]
@@ -257,15 +258,29 @@ fn a_panic_in_a_loop_is_reported_before_others_wait_for_the_thread() {
     }
 }
 
-/// `Arc` counts with them.
-#[device_test(team_size = 33, teams = 2)]
-fn the_updates_of_core_keep_their_ordering() {
-    static ARRIVED: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
+/// `arrive` counts a thread in, and gives the number of others that have come.
+fn check_last_sees_all(arrive: impl FnOnce() -> usize) {
     static mut MARKS: [u8; 66] = [0; _];
     let marks = &raw mut MARKS;
     // SAFETY: each thread writes its own mark, and the last to arrive reads them all.
     unsafe {
         (*marks)[mapping::global_rank()] = 1;
-        assert!(ARRIVED.fetch_add(1, AcqRel) < 65 || marks.read() == [1; 66]);
+        assert!(arrive() < 65 || marks.read() == [1; 66]);
     }
+}
+
+/// `Arc` counts with them.
+#[device_test(team_size = 33, teams = 2)]
+fn the_updates_of_core_keep_their_ordering() {
+    static ARRIVED: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
+    check_last_sees_all(|| ARRIVED.fetch_add(1, AcqRel));
+}
+
+#[device_test(team_size = 22, teams = 3)]
+fn an_aggregated_update_orders_every_lane() {
+    static ARRIVED: Atomic<usize, scope::Device> = Atomic::new(0);
+    check_last_sees_all(|| {
+        ARRIVED.aggregated().fetch_add(1, Release);
+        ARRIVED.aggregated().fetch_add(0, Acquire) - 1
+    });
 }

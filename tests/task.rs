@@ -2,7 +2,13 @@
 #![no_std]
 #![no_main]
 
-use core::{cell::UnsafeCell, ffi::c_void, ptr};
+extern crate alloc;
+
+mod common;
+
+use alloc::vec::Vec;
+use common::take_turns;
+use core::{cell::UnsafeCell, ffi::c_void, hint::black_box, ptr};
 use gridrt::sync::{Atomic, Ordering::*, scope::Device};
 use gridrt::{Cancelled, Tasks, Team, arch, device_test, mapping};
 
@@ -111,6 +117,63 @@ fn captures_of_any_size_and_alignment_arrive_and_are_dropped_once(mut team: Team
         spawn::<70>(tasks, !rank);
     });
     assert_eq!(DROPS.load(Relaxed), 2 * team.size());
+}
+
+/// The pool has 256 cells, so the first is used again while its task still runs.
+#[device_test(team_size = 65)]
+fn a_running_task_has_given_up_its_memory(mut team: Team<'_>) {
+    static STAGE: Counter = Atomic::new(0);
+    let await_stage = |stage| {
+        while STAGE.load(Relaxed) != stage {
+            arch::pause();
+        }
+    };
+    let rank = team.rank();
+    team.task_scope(|tasks| {
+        if rank == 0 {
+            tasks.spawn(move |_| {
+                STAGE.store(1, Relaxed);
+                await_stage(2);
+            });
+            await_stage(1);
+            (0..300).for_each(|_| tasks.spawn(|_| {}));
+            STAGE.store(2, Relaxed);
+        }
+    });
+}
+
+/// One lane writes to the heap's first page, the next takes that for the pool, and the third
+/// makes a task there. Only the runtime orders them.
+#[device_test(team_size = 3)]
+fn the_pool_passes_on_what_the_heap_has_ordered(mut team: Team<'_>) {
+    team.task_scope(|tasks| {
+        take_turns(3, |turn| match turn {
+            0 => {
+                let mut heap = Vec::<u8>::with_capacity(512 << 20);
+                heap.resize(1024, 1);
+                black_box(&heap);
+            }
+            _ => tasks.spawn(|_| {}),
+        });
+    });
+}
+
+#[device_test(team_size = [33, 200])]
+fn scopes_follow_each_other_without_a_barrier(mut team: Team<'_>) {
+    let (rank, size) = (team.rank(), team.size());
+    for round in 0..8 {
+        for offset in [round, round + 37] {
+            // SAFETY: each task has its own cell, and the end of a scope orders it before the next.
+            let add = move || unsafe { *cell((rank + offset) % size) += 1 };
+            team.task_scope(|tasks| tasks.spawn(move |_| add()));
+        }
+        for fails in [true, false] {
+            let is_canceller = fails && rank == 37 * round % size;
+            let result = team.cancellable(|_| if is_canceller { Err(Cancelled) } else { Ok(()) });
+            assert_eq!(result.is_err(), fails);
+        }
+    }
+    expect_cells(&mut team, size, 16);
 }
 
 /// Each scope takes 64 KiB of a heap of 512 MiB. Were they kept, tasks would run on their maker.
@@ -248,9 +311,12 @@ fn c_barriers() {
         gridrt_barrier();
         assert_eq!(cell(opposite).read(), opposite);
         assert_eq!(gridrt_barrier_count(rank as i32 & 1), size / 2);
+        cell(rank).write(opposite);
         assert_eq!(gridrt_barrier_and(-2), 1);
-        assert_eq!(gridrt_barrier_and(opposite as i32), 0);
+        assert_eq!(cell(opposite).read(), rank);
         assert_eq!(gridrt_barrier_or((opposite == 0).into()), 1);
+        cell(rank).write(0);
+        assert_eq!(gridrt_barrier_and(opposite as i32), 0);
         assert_eq!(gridrt_barrier_or(0), 0);
 
         gridrt_barrier_prepare();

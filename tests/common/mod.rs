@@ -1,8 +1,10 @@
 //! Inputs that every thread can compute for any other, so that each can check a collective
-//! against a serial model.
+//! against a serial model, and turns that hide no race.
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use gridrt::op::{Monoid, WithIdentity};
+use gridrt::sync::{Atomic, Ordering::Relaxed, scope::Device};
+use gridrt::{arch, mapping};
 
 /// A well-mixed word for each seed and index.
 pub fn random(seed: u32, index: u32) -> u32 {
@@ -38,4 +40,20 @@ pub fn serial<T>(
     op: impl Monoid<T>,
 ) -> T {
     indices.fold(op.identity(), |total, index| op.apply(total, value(index)))
+}
+
+/// Gives the threads of one team turns at `work`, with nothing in between that orders memory.
+pub fn take_turns(turns: u32, work: impl Fn(u32)) {
+    static TURN: Atomic<u32, Device> = Atomic::new(0);
+    for turn in 0..turns {
+        if turn % mapping::team_size() == mapping::thread_rank() {
+            work(turn);
+            TURN.fetch_add(1, Relaxed);
+        }
+        // Lockstep lanes must not wait before that thread has had its turn.
+        arch::reconverge();
+        while TURN.load(Relaxed) <= turn {
+            arch::pause();
+        }
+    }
 }

@@ -232,3 +232,22 @@ fn a_cancelled_region_releases_its_waiters_and_leaves_the_team_usable(mut block:
         });
     }
 }
+
+/// libgomp changes the word that has the cancellation's bit with plain stores, under its lock.
+#[device_test(team_size = (32, 2))]
+fn a_cancel_takes_the_lock_of_the_tasks(mut block: Team<'_>) {
+    static TURN: Word = Word::new(0);
+    region(&mut block, 2, |team| {
+        for turn in [[0, 2], [1, 3]][warp_id() as usize] {
+            await_value(&TURN, turn);
+            if warp_id() == 1 {
+                gomp_team_barrier_cancel(team);
+            } else {
+                let word = team.barrier.generation.as_ptr();
+                // SAFETY: nobody is at a barrier, so all access is under the lock.
+                team.locked(|| unsafe { word.replace(*word ^ 2) });
+            }
+            once(|| TURN.fetch_add(1, Relaxed));
+        }
+    });
+}
