@@ -2,7 +2,7 @@
 
 use crate::arch::Vote;
 use crate::barrier::{self, Extent, Members};
-use crate::sync::{Atomic, Ordering::Acquire, scope::Team};
+use crate::sync::{Atomic, Ordering::Relaxed, scope::Team};
 use crate::{arch, mapping, task};
 use core::ffi::c_void;
 
@@ -40,6 +40,6 @@ export! { "gridrt_";
     fn barrier_arrive(threads: u32) { first(threads).arrive() }
 
     fn task_barrier(count: &Atomic<u32, Team>, drain: unsafe extern "C" fn(*mut c_void), context: *mut c_void) {
-        task::drain_at_barrier(team(), || count.load(Acquire) != 0, || drain(context));
+        task::drain_at_barrier(team(), || count.load(Relaxed) != 0, || drain(context));
     }
 }

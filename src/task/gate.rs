@@ -69,7 +69,7 @@ impl Gate {
         if word == ticket.0 | members.size()
             && may_open()
             && Group::here().is_leader()
-            && self.0.compare_exchange(word, ticket.0, Acquire).is_ok()
+            && self.0.compare_exchange(word, ticket.0, Relaxed).is_ok()
         {
             on_opening();
             self.0.store(ticket.0 ^ PHASE, Release);

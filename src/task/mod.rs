@@ -74,10 +74,10 @@ pub fn drain_at_barrier(members: Members, is_pending: impl Fn() -> bool, mut dra
 pub fn join(members: Members, gate: Gate, help: impl FnMut() -> bool) {
     // The gate stays shut while any task is unfinished. A thread in the hardware's barrier cannot
     // help, and a running task may be waiting for one that only a helper can take.
-    let is_idle = || unfinished().load(Acquire) == 0;
+    let is_idle = || unfinished().load(Relaxed) == 0;
     let ticket = gate.arrive(members);
     let has_opened = || gate.has_opened(ticket, members, is_idle, || {});
     expected_during(true, || help_until(has_opened, help));
-    // Nobody makes the next tasks, or frees the pool, while another still polls.
+    // This orders what the tasks did. And nobody makes the next ones while another still polls.
     members.wait();
 }

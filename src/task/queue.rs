@@ -208,8 +208,6 @@ pub fn take_batch() -> Option<Claim> {
             0
         };
         runs = runs.map(|runs| runs - taken);
-        // What one lane has acquired, it passes on to all.
-        lanes.sync();
         claim = if first_runs > 1 {
             (lanes.rank() < lanes.fetch(taken, first_lane)).then(|| first.claim(lanes.rank()))
         } else {
@@ -218,6 +216,7 @@ pub fn take_batch() -> Option<Claim> {
     }
     let unspent = lanes.ballot(runs != Some(0));
     let spent = (lanes.mask() & LaneMask::below(unspent.first().unwrap_or(u32::MAX))).len();
+    // What one lane has acquired, it passes on to all.
     lanes.sync();
     if lanes.is_leader() {
         advance(start, spent);

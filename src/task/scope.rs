@@ -50,7 +50,7 @@ impl<'k> Tasks<'_, 'k> {
                 work
             };
             work(Tasks::NEW);
-            unfinished().fetch_sub(1, Release);
+            unfinished().fetch_sub(1, Relaxed);
         }
 
         const {
@@ -94,9 +94,9 @@ pub(crate) fn with_tasks<'k, T>(members: Members, body: impl FnOnce(Tasks<'_, 'k
         unsafe { block.cast::<Run>().read()(block) };
         true
     };
-    // SAFETY: barriers stand around the preparation, and all tasks have ended before the release.
+    // SAFETY: the last scope ended with a barrier, one follows the preparation, and all tasks have
+    // ended before the release.
     unsafe {
-        members.wait();
         super::prepare(members.rank(), members.size());
         if members.rank() == 0 {
             gate().reset();

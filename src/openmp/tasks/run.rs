@@ -135,7 +135,7 @@ unsafe fn give_back(node: *mut Node) -> bool {
     let (list, mut first) = (&(*(*node).parent).ready_children, 0);
     while first != CLOSED {
         (*node).next_ready = first;
-        match list.compare_exchange(first, Node::number(node), AcqRel) {
+        match list.compare_exchange(first, Node::number(node), Release) {
             Ok(_) => return true,
             Err(found) => first = found,
         }
@@ -341,8 +341,9 @@ pub unsafe fn wait_for_dependences(dependences: &[Dependence], no_wait: bool) {
     (*node).is_held = true;
     submit(task, dependences);
     if !no_wait {
-        wait_until(|| (*node).holds.load(Acquire) == 1);
+        wait_until(|| (*node).holds.load(Relaxed) == 1);
     }
+    // This acquires what the wait has seen.
     Node::release(node);
 }
 
