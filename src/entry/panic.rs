@@ -65,13 +65,16 @@ fn panic(info: &PanicInfo<'_>) -> ! {
     if CLAIMED.swap(1, Relaxed) == 0 {
         // A message whose formatting fails is reported as far as it got.
         let _ = report(info);
+        // UNTESTED(Acquire, Release): the simulated host sees all writes at a trap.
         fence::<System>(SeqCst);
+        // UNTESTED(Release): as above.
         REPORTED.store(1, Release);
     }
     // Lanes in lockstep must not start to wait before the reporting lane has finished.
     arch::reconverge();
     // Not a range: LLVM 22 cannot encode for gfx1100 the add-with-carry that it makes of that loop.
     let mut looks_left = PATIENCE;
+    // UNTESTED(Acquire): it only keeps the trap behind the report.
     while looks_left != 0 && REPORTED.load(Acquire) == 0 {
         looks_left -= 1;
         arch::pause();

@@ -115,6 +115,7 @@ impl Team {
             self.task_lock().store(0, Release);
             arch::keep_before_barrier();
         }
+        // UNTESTED(Barrier): libgomp needs the lanes together, as the simulator's are anyway.
         warp.sync();
     }
 }

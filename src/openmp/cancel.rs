@@ -54,6 +54,7 @@ pub(super) fn init_region() {
 /// A region of one thread needs no flags: the thread that cancels it leaves.
 #[inline(always)]
 fn has(flags: u32) -> bool {
+    // UNTESTED(Acquire): it orders only atomics: this flag, and then a gate.
     is_enabled() && region::members().is_some() && cancelled().atomic().load(Acquire) & flags != 0
 }
 
@@ -119,6 +120,7 @@ impl Construct {
         if is_enabled() && self == Self::TaskGroup {
             tasks::cancel_group();
         } else if is_enabled() && region::members().is_some() {
+            // UNTESTED(Release): it orders only atomics: a gate, and then this flag.
             cancelled().atomic().fetch_or(self.flag(), Release);
             arch::keep_before_barrier();
             // This is always true. Were LLVM to know that, the call would be on the way out alone,

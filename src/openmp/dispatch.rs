@@ -398,8 +398,10 @@ pub fn end() {
     };
     let (progress, done) = (&record().progress, loops_done().mine().get());
     let lanes = lanes_in_loop();
+    // UNTESTED(Barrier): with the orderings below, it orders only the record's atomics.
     lanes.sync();
     if lanes.is_leader()
+        // UNTESTED(Acquire, Release): as above.
         && progress.left.fetch_add(lanes.size(), AcqRel) + lanes.size() == members.size()
     {
         progress.left.store(0, Relaxed);
@@ -407,6 +409,7 @@ pub fn end() {
         progress.turn.store(0, Relaxed);
         progress
             .lap
+            // UNTESTED(Release): as above.
             .store((done.wrapping_add(RING) / RING).into(), Release);
     }
     loops_done().mine().set(done.wrapping_add(1));

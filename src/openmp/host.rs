@@ -73,6 +73,7 @@ impl Port {
         while self.inbox.read_volatile() != self.outbox.read_volatile() {
             arch::pause_for(8);
         }
+        // UNTESTED(Acquire): the simulator has no host to answer.
         fence::<System>(Ordering::Acquire);
     }
 
@@ -100,6 +101,7 @@ impl Port {
                     .write_volatile(bytes.add(sent).read());
                 (offset, sent) = (offset + 1, sent + 1);
             }
+            // UNTESTED(Release): the simulator has no host to answer.
             fence::<System>(Ordering::Release);
             self.outbox.write_volatile(self.outbox.read_volatile() ^ 1);
             if sent == length {

@@ -79,6 +79,7 @@ pub fn run_worksharing<T: Index>(trips: T, chunk: T, body: impl Fn(T)) {
         }
         dispatch::end();
     }
+    // UNTESTED(Barrier): only flang's code comes here, and that has no line tables.
     super::tasks::barrier();
 }
 

@@ -91,6 +91,7 @@ pub(super) unsafe fn run(body: Outlined) {
 pub(super) unsafe fn dismiss() {
     work().set(None);
     // SAFETY: the workers are at this barrier, or gone.
+    // UNTESTED(Barrier): on the simulator, a thread that ends releases its writes too.
     unsafe { meet() };
 }
 

@@ -186,6 +186,7 @@ unsafe fn absorb_in_batches<const BATCH: u32>(
             };
             _ = absorb(BATCH) || BATCH > 1 && absorb(1);
             // Stops the compilers from unrolling further, which would double the kernel's registers.
+            // UNTESTED(Barrier): it is not for order.
             Group::here().sync();
         }
     }

@@ -152,6 +152,7 @@ impl<T: Scalar, S: OnDevice> Atomic<T, S> {
         match order {
             Ordering::Relaxed | Ordering::Acquire => {}
             Ordering::Release | Ordering::AcqRel => fence::<S>(Ordering::Release),
+            // UNTESTED(Acquire): simulated atomics are sequentially consistent anyway.
             _ => fence::<S>(Ordering::SeqCst),
         }
     }

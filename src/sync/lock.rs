@@ -220,6 +220,7 @@ impl Lock {
                 result = work();
                 self.unlock();
             }
+            // UNTESTED(Barrier): it only keeps the compiler from merging the turns.
             lanes.sync();
         }
         result

@@ -48,6 +48,7 @@ impl<T> Mutex<T> {
             {
                 result = Some(self.with_alone(work));
             }
+            // UNTESTED(Barrier): it only keeps the compiler from merging the turns.
             lanes.sync();
         }
         // SAFETY: one of the turns was this lane's.

@@ -63,6 +63,7 @@ pub fn together<T>(choose: impl FnOnce() -> T) -> T {
         lanes = muster(lanes);
     }
     let choice = choose();
+    // UNTESTED(Barrier): it joins the lanes again, as the simulator does anyway.
     lanes.sync();
     choice
 }
@@ -91,6 +92,7 @@ fn muster(here: Group) -> Group {
     if lanes.is_leader() {
         roll.lanes.fetch_and(u32::MAX.into(), Relaxed);
     }
+    // UNTESTED(Barrier): it joins the lanes again, as the simulator does anyway.
     lanes.sync();
     lanes
 }

@@ -153,6 +153,7 @@ pub fn now() -> u32 {
 /// same `code` are run together.
 #[inline(always)]
 pub fn push(task: NonNull<u8>, code: usize, runs: u32) -> bool {
+    // UNTESTED(Acquire): it orders only atomics: a word's last use, and its next.
     let has_room = room().fetch_sub(1, Acquire) > 0;
     if has_room {
         let position = back().fetch_add(1, Relaxed);
@@ -171,6 +172,7 @@ fn advance(start: u32, words: u32) {
             .compare_exchange(start, start.wrapping_add(words), Relaxed)
             .is_ok()
     {
+        // UNTESTED(Release): as in `push`.
         room().fetch_add(words as i32, Release);
     }
 }
@@ -217,6 +219,8 @@ pub fn take_batch() -> Option<Claim> {
     let unspent = lanes.ballot(runs != Some(0));
     let spent = (lanes.mask() & LaneMask::below(unspent.first().unwrap_or(u32::MAX))).len();
     // What one lane has acquired, it passes on to all.
+    // UNTESTED(Barrier): `together` does so too. This also orders the lanes' atomics ahead of the
+    // release in `advance`.
     lanes.sync();
     if lanes.is_leader() {
         advance(start, spent);

@@ -132,6 +132,7 @@ impl Cancellable {
     /// Releases all threads from the barrier, and from every later one of the scope.
     #[inline(always)]
     pub fn cancel(&self) -> Cancelled {
+        // UNTESTED(Release): it orders only atomics: the gate, and then this flag.
         cancelled().store(1, Release);
         Cancelled
     }
@@ -139,6 +140,7 @@ impl Cancellable {
     /// Fails if some thread has cancelled.
     #[inline(always)]
     pub fn check(&self) -> Result<(), Cancelled> {
+        // UNTESTED(Acquire): it orders only atomics: this flag, and then the gate.
         if cancelled().load(Acquire) == 0 {
             Ok(())
         } else {

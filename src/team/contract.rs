@@ -53,5 +53,6 @@ fn roll_call<const FIRST: bool>(size: u32, rank: u32) {
         present.load(Relaxed) == size,
         "not every member of the team has reached this call"
     );
+    // UNTESTED(Barrier): it keeps the next check from those atomics, as most collectives would.
     members.wait();
 }

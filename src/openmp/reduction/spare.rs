@@ -81,6 +81,7 @@ pub fn borrow(launch: &Launch) {
         area += 1;
     }
     // With this fence and the readers', the last borrower's reads are over before any new write.
+    // UNTESTED(Acquire, Release): simulated launches never overlap.
     crate::sync::fence::<Device>(AcqRel);
     launch.spare_area.store(area + 1, Relaxed);
 }
@@ -90,6 +91,7 @@ impl Area {
     #[inline(always)]
     pub fn of(launch: &Launch) -> Option<Self> {
         loop {
+            // UNTESTED(Acquire): it passes on the fence of `borrow`.
             match launch.spare_area.load(Acquire).checked_sub(1) {
                 Some(area) => return (area < AREA_COUNT).then_some(Self(area)),
                 None => arch::pause_for(4),

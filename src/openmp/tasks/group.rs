@@ -149,6 +149,7 @@ unsafe fn close(node: *mut Node) {
 
 #[inline(always)]
 fn numbered(number: &Atomic<u32, Team>) -> Option<*mut u8> {
+    // UNTESTED(Acquire): as in `place`.
     let number = number.load(Acquire);
     (number != 0).then(|| heap::numbered(number))
 }
@@ -188,6 +189,8 @@ impl Copies {
             (0..group.threads as usize).for_each(|thread| others.add(thread).write_volatile(0));
             if self
                 .others
+                // UNTESTED(Acquire, Release): the simulator takes those volatile stores for atomic
+                // ones.
                 .compare_exchange(0, number_of(others.cast()), AcqRel)
                 .is_err()
             {
