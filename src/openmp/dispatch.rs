@@ -228,6 +228,7 @@ fn await_record<T: Index>(iterations: Iterations<T>, schedule: Schedule) -> Opti
     }
     rounds().mine().set(0);
     let (record, lap) = (record(), u32::from(loops_done().mine().get() / RING));
+    // UNTESTED(Acquire): it orders only the record's atomics.
     wait_until(|| record.progress.lap.load(Acquire) == lap);
     let shape = Loop::new(first.as_(), last.as_(), schedule, members.size());
     (!cancel::is_region_cancelled()).then_some(shape)

@@ -74,6 +74,17 @@ impl Runtime {
         Ok(Self { folder })
     }
 
+    /// The same, with its line tables, for programs that run on the simulator.
+    pub fn build_for_simulator(folder: &Path) -> Result<Self> {
+        let mut build = gridrt();
+        build.env("GRIDRT_RUNTIME_LINES", "1");
+        run(build
+            .args(["openmp", "build", "--sim", "--out"])
+            .arg(folder))?;
+        let folder = folder.join("sim");
+        Ok(Self { folder })
+    }
+
     /// The archive that device links for `gpu` use.
     pub fn archive(&self, gpu: Gpu) -> PathBuf {
         let folder = self.folder.join(gpu.vendor().triple());

@@ -2,7 +2,7 @@
 
 use crate::site::{Coverage, Site, Sites, files};
 use anyhow::{Context, Result};
-use gridrt_conformance::{Program, checkout, gridrt, run};
+use gridrt_conformance::{Program, Runtime, checkout, gridrt, run};
 use std::{
     collections::BTreeSet,
     ffi::OsString,
@@ -46,6 +46,7 @@ pub struct Suite<'a> {
     seed: u64,
     /// It lies beside this program.
     folder: PathBuf,
+    runtime: Runtime,
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
@@ -101,6 +102,7 @@ impl<'a> Suite<'a> {
             sites,
             gpu,
             seed,
+            runtime: Runtime::build_for_simulator(&folder.join("runtime"))?,
             folder,
         })
     }
@@ -144,13 +146,12 @@ impl<'a> Suite<'a> {
         let folder = self.folder.join(self.gpu).join(&program.name);
         let built = folder.join("program");
         if !is_fresh(&built, &inputs) {
-            _ = fs::remove_dir_all(&folder);
             fs::create_dir_all(&folder)?;
-            let mut build = gridrt();
-            build.args(["openmp", "run", "--sim", "--gpu", self.gpu]);
-            build.args(&program.sources).arg("--").args(&program.flags);
-            build.env("GRIDRT_RUNTIME_LINES", "1");
-            run(build.env("GRIDRT_SIM_OUT", &folder))?;
+            let mut compiler = self.runtime.compiler(program, self.gpu.parse()?);
+            run(compiler
+                .args(&program.sources)
+                .args(["-O2", "-o"])
+                .arg(&built))?;
         }
         let words = vec![built.clone().into()];
         self.record(&program.name, &program.variables, words, &[built])
@@ -168,7 +169,6 @@ impl<'a> Suite<'a> {
             "--unset=GRIDRT_ALLOW_RACES".into(),
             "--unset=GRIDRT_NO_CHECKS".into(),
             format!("GRIDRT_SEED={}", self.seed).into(),
-            format!("GRIDRT_SIM_GPU={}", self.gpu).into(),
         ];
         words.extend(
             variables
