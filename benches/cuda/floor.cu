@@ -143,7 +143,8 @@ __device__ void acquire(int *lock) {
 __device__ void release(int *lock) { Lock(*lock).store(0, cuda::memory_order_release); }
 
 __global__ void lock_per_team(int *lock, int *count) {
-  for (int step = 0; step < STEPS && threadIdx.x == 0; step++) acquire(lock), ++*count, release(lock);
+  if (threadIdx.x == 0)
+    for (int step = 0; step < STEPS; step++) acquire(lock), ++*count, release(lock);
 }
 
 // Each team takes the lock once, and its threads take turns with nothing but a barrier between.

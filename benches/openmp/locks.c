@@ -1,6 +1,6 @@
-// Exclusion between teams: one thread of each team, all threads, and a lock for each bucket.
+// Exclusion between teams: one thread of few or many teams, all threads, and a lock for each bucket.
 #include "workload.h"
-enum { TEAMS = 132, THREADS = 128, STEPS = 10, BUCKETS = 1 << 14 };
+enum { TEAMS = 132, MANY_TEAMS = 3200, THREADS = 128, STEPS = 10, BUCKETS = 1 << 14 };
 #pragma omp declare target
 int count, totals[BUCKETS];
 omp_lock_t locks[BUCKETS];
@@ -12,6 +12,17 @@ static void leaders(void) {
 #pragma omp parallel
 #pragma omp masked
   for (int step = 0; step < STEPS; step++) {
+    omp_set_lock(&locks[0]);
+    count++;
+    omp_unset_lock(&locks[0]);
+  }
+}
+
+static void many_leaders(void) {
+#pragma omp target teams num_teams(MANY_TEAMS) thread_limit(THREADS)
+#pragma omp parallel
+#pragma omp masked
+  {
     omp_set_lock(&locks[0]);
     count++;
     omp_unset_lock(&locks[0]);
@@ -51,6 +62,7 @@ int main(void) {
   for (int i = 0; i < BUCKETS; i++) omp_init_lock(&locks[i]);
   int bad = 0;
   expected = TEAMS * STEPS, bad |= measure("lock_per_team", leaders, check);
+  expected = MANY_TEAMS, bad |= measure("lock_many_teams", many_leaders, check);
   expected = 16 * BUCKETS, bad |= measure("bucket_locks", buckets, check);
   expected = TEAMS * THREADS, bad |= measure("critical_all_teams", everyone, check);
   return bad;
