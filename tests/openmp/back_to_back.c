@@ -15,6 +15,12 @@ void __kmpc_syncwarp(uint64_t mask);
 #define __kmpc_syncwarp(mask)
 #endif
 
+static void hold_one_warp_back(void) {
+  if (omp_get_thread_num() == 64)
+    for (int i = 0; i < 2000; i++)
+      fetch_add(&delay, 1);
+}
+
 __attribute__((noinline)) static void dynamic_loop(void) {
 #pragma omp for schedule(dynamic) nowait
   for (int i = 0; i < TRIPS; i++)
@@ -26,6 +32,7 @@ __attribute__((noinline)) static void dynamic_loop(void) {
 static void loops(void) {
 #pragma omp target parallel num_threads(THREADS)
   {
+    hold_one_warp_back();
     dynamic_loop();
 #pragma omp for ordered(1) nowait
     for (int i = 0; i < TRIPS; i++) {
@@ -44,9 +51,7 @@ static void loops(void) {
 static void a_lap_ahead(void) {
 #pragma omp target parallel num_threads(THREADS)
   {
-    if (omp_get_thread_num() == 64)
-      for (int i = 0; i < 2000; i++)
-        fetch_add(&delay, 1);
+    hold_one_warp_back();
     for (int loop = 0; loop < 12; loop++)
       dynamic_loop();
 #pragma omp barrier
