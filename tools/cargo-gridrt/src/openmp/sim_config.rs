@@ -16,7 +16,9 @@ const FOR_BOTH_DRIVERS: &str = "\
 -gline-tables-only
 -L<CFGDIR> -Xlinker -rpath -Xlinker <CFGDIR>
 # The simulator has its own maths functions. `-nogpulib` also drops the runtime.
--nogpulib -Xoffload-linker -lompdevice
+-nogpulib
+# As in a real link, the runtime comes after all that the command line names.
+$-Wl,--device-linker=-lompdevice
 -Xoffload-linker --lto-emit-llvm
 # Keeps its name and parameters, by which the simulator knows it.
 -Xoffload-linker-amdgcn-amd-amdhsa --undefined=vprintf
